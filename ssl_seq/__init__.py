@@ -1,0 +1,1 @@
+"""Semi-supervised learning on sequences."""

@@ -1,0 +1,1 @@
+"""Small redistributable data sets; README.md credits each."""
