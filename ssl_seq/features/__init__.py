@@ -1,0 +1,1 @@
+"""Frames and tokens computed from raw data."""

@@ -1,0 +1,92 @@
+"""The checks that all sequences pass once, where they enter, from Python or from a file."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.limits import check_size
+
+
+def checked(corpus: Corpus) -> Corpus:
+    """The corpus with its missing values filled; a ValueError names the sequence that is unusable."""
+    _check_shapes(corpus)
+    if np.isfinite(corpus.frames).all():
+        return corpus
+    _refuse_infinity(corpus)
+    return dataclasses.replace(corpus, frames=_fill_missing(corpus))
+
+
+def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> Corpus:
+    """The corpus with the `count` channels that a model was fitted on, in the order of their `names`.
+
+    Where both sides have names they are matched, ignoring case if need be, and other channels are dropped.
+    """
+    if names is None or corpus.channels is None:
+        if corpus.frames.shape[1] != count:
+            raise ValueError(
+                f"sequence {corpus.ids[0]} has {corpus.frames.shape[1]} channels, but {count} are expected"
+            )
+        return corpus
+    if tuple(names) == corpus.channels:
+        return corpus
+    columns = [_channel_position(corpus.channels, name) for name in names]
+    return dataclasses.replace(corpus, frames=corpus.frames[:, columns], channels=tuple(names))
+
+
+def _channel_position(channels: tuple[str, ...], name: str) -> int:
+    if name in channels:
+        return channels.index(name)
+    alike = [position for position, channel in enumerate(channels) if channel.casefold() == name.casefold()]
+    if len(alike) != 1:
+        raise ValueError(f"channel {name!r} is missing; the channels given are {', '.join(channels)}")
+    return alike[0]
+
+
+def _check_shapes(corpus: Corpus) -> None:
+    if not len(corpus):
+        raise ValueError("there are no sequences")
+    if corpus.lengths.min() <= 0:
+        raise ValueError(f"sequence {corpus.ids[corpus.lengths.argmin()]} is empty")
+    if corpus.frames.ndim != 2 or corpus.lengths.sum() != len(corpus.frames):
+        raise ValueError(f"the lengths add up to {corpus.lengths.sum()}, but the frames are {corpus.frames.shape}")
+    if not len(corpus) == len(corpus.labels) == len(corpus.ids):
+        raise ValueError(f"there are {len(corpus)} sequences, {len(corpus.labels)} labels and {len(corpus.ids)} ids")
+    if not corpus.frames.shape[1]:
+        raise ValueError("the sequences have no channels")
+    check_size(*corpus.frames.shape)
+
+
+def _refuse_infinity(corpus: Corpus) -> None:
+    infinite = np.isinf(corpus.frames)
+    if infinite.any():
+        row, column = divmod(int(infinite.argmax()), infinite.shape[1])
+        owner = np.searchsorted(corpus.starts, row, side="right") - 1
+        channel = repr(corpus.channels[column]) if corpus.channels else column
+        raise ValueError(
+            f"sequence {corpus.ids[owner]} has an infinite value in channel {channel}, at frame "
+            f"{row - corpus.starts[owner]}; mark a missing value with NaN"
+        )
+
+
+def _fill_missing(corpus: Corpus) -> np.ndarray:
+    """Interpolates gaps linearly within each sequence, and holds the nearest value at its ends."""
+    frames = corpus.frames.copy()
+    owners = np.repeat(np.arange(len(corpus)), corpus.lengths)
+    for column in frames.T:
+        missing = np.isnan(column)
+        if missing.any() and not missing.all():
+            _fill_column(column, np.flatnonzero(missing), np.flatnonzero(~missing), owners)
+    return frames
+
+
+def _fill_column(column: np.ndarray, gaps: np.ndarray, known: np.ndarray, owners: np.ndarray) -> None:
+    following = np.searchsorted(known, gaps)
+    before, after = known[np.maximum(following - 1, 0)], known[np.minimum(following, len(known) - 1)]
+    # A neighbour from another sequence gives way to the one on the other side.
+    before = np.where(owners[before] == owners[gaps], before, after)
+    after = np.where(owners[after] == owners[gaps], after, before)
+    share = (gaps - before) / np.maximum(after - before, 1)
+    filled = column[before] + share * (column[after] - column[before])
+    column[gaps] = np.where(owners[before] == owners[gaps], filled, np.nan)

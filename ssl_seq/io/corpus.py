@@ -1,0 +1,78 @@
+"""A set of sequences of unequal lengths, stored end to end."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Corpus:
+    """Sequences with their labels and names. `as_corpus` and the readers build checked ones.
+
+    Attributes:
+      frames: [total frames, D] floats. NaN is left only where a whole channel of a sequence is missing.
+      lengths: [N] frames in each sequence.
+      labels: [N] object array of str, with None for an unlabeled sequence.
+      ids: [N] object array of str.
+      channels: the D channel names, where the source has them.
+    """
+
+    frames: np.ndarray
+    lengths: np.ndarray
+    labels: np.ndarray
+    ids: np.ndarray
+    channels: tuple[str, ...] | None = None
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def starts(self) -> np.ndarray:
+        """[N] row of each sequence's first frame."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    def sequences(self) -> list[np.ndarray]:
+        """Each sequence as a [T, D] view."""
+        bounds = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        return [self.frames[start : start + length] for start, length in bounds]
+
+    def take(self, rows: ArrayLike) -> "Corpus":
+        """The sequences chosen by indices or by a boolean mask."""
+        rows = np.asarray(rows) if np.size(rows) else np.zeros(0, int)
+        lengths = self.lengths[rows]
+        shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
+        frames = self.frames.take(np.arange(lengths.sum()) + np.repeat(shifts, lengths), axis=0)
+        return Corpus(frames, lengths, self.labels[rows], self.ids[rows], self.channels)
+
+
+def make_corpus(
+    frames: np.ndarray,
+    lengths: ArrayLike,
+    labels: Iterable[object] | None = None,
+    ids: Iterable[object] | None = None,
+    channels: Iterable[str] | None = None,
+) -> Corpus:
+    """An unchecked corpus; by default unlabeled, with sequences numbered from 0."""
+    lengths = np.asarray(lengths, np.int64)
+    return Corpus(
+        frames,
+        lengths,
+        np.full(len(lengths), None, object) if labels is None else _texts(labels),
+        numbered_ids(len(lengths)) if ids is None else _texts(ids),
+        None if channels is None else tuple(channels),
+    )
+
+
+@functools.lru_cache(maxsize=4)  # Making the strings would otherwise cost `predict` as much as checking the frames.
+def numbered_ids(count: int) -> np.ndarray:
+    """The read-only ids "0", "1", ..."""
+    ids = _texts(range(count))
+    ids.flags.writeable = False
+    return ids
+
+
+def _texts(values: Iterable[object]) -> np.ndarray:
+    return np.array([None if value is None else str(value) for value in values], object)

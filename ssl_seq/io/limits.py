@@ -1,0 +1,25 @@
+"""The largest inputs that are accepted. They stop a wrong file early, before it fills the memory."""
+
+MAX_FRAMES = 50_000_000
+MAX_CHANNELS = 2_000
+MAX_VALUES = 500_000_000
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_IMAGE_PIXELS = 25_000_000
+
+
+def check_size(frames: int, channels: int) -> None:
+    """Refuses a table of frames that is past a limit."""
+    if channels > MAX_CHANNELS:
+        raise ValueError(
+            f"{channels:,} channels is over the limit of {MAX_CHANNELS:,}; a frame is a row and a channel a column"
+        )
+    if frames > MAX_FRAMES:
+        raise ValueError(f"{frames:,} frames is over the limit of {MAX_FRAMES:,}")
+    if frames * channels > MAX_VALUES:
+        raise ValueError(f"{frames:,} frames of {channels:,} channels is over the limit of {MAX_VALUES:,} values")
+
+
+def check_unpacked_size(size: int) -> None:
+    """Refuses a file of `size` bytes, once unpacked, that is past the limit."""
+    if size > MAX_UNPACKED_BYTES:
+        raise ValueError(f"its unpacked size is over the limit of {MAX_UNPACKED_BYTES / 2**30:g} GiB")

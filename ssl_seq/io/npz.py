@@ -1,0 +1,100 @@
+"""Sequences in a numpy `.npz` archive."""
+
+import io
+import math
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from ssl_seq.io.arrays import from_block
+from ssl_seq.io.corpus import Corpus, make_corpus
+from ssl_seq.io.files import PathLike, read_bytes
+from ssl_seq.io.limits import check_size, check_unpacked_size
+from ssl_seq.io.options import as_label
+from ssl_seq.io.writing import atomic_write
+
+Arrays = dict[str, np.ndarray]
+
+
+def read_arrays(path: Path) -> Arrays:
+    """Every array of an archive. Sizes are checked before anything is unpacked, and nothing is unpickled."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive:
+            members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+            check_unpacked_size(sum(member.file_size for member in members))
+            return {member.filename.removesuffix(".npy"): _read_member(archive, member) for member in members}
+    except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        raise ValueError(f"it is damaged or not an .npz archive ({error})") from None
+
+
+def corpus_from_arrays(arrays: Arrays) -> Corpus:
+    """An unchecked corpus of `frames` and `lengths`, or of `X` [N, T, D]; `y`, `classes`, `ids`, `channels` if there."""
+    frames, lengths = _frames_and_lengths(arrays)
+    for name, count in (("y", len(lengths)), ("ids", len(lengths)), ("channels", frames.shape[1])):
+        if name in arrays and arrays[name].shape != (count,):
+            raise ValueError(f"{name!r} has shape {arrays[name].shape}, but {count} values are expected")
+    names = {name: arrays[name].astype(str).tolist() for name in ("ids", "channels") if name in arrays}
+    return make_corpus(frames, lengths, _labels(arrays), **names)
+
+
+def save_corpus(path: PathLike, corpus: Corpus, **extra: np.ndarray) -> None:
+    """Writes an archive that `read_sequences` and `load_dataset` open, with any `extra` arrays such as `is_test`."""
+    classes = sorted({label for label in corpus.labels if label is not None})
+    codes = {label: code for code, label in enumerate(classes)}
+    arrays: dict = {
+        "frames": corpus.frames,
+        "lengths": corpus.lengths,
+        "y": np.array([codes.get(label, -1) for label in corpus.labels], np.int32),
+        "classes": np.array(classes, str),
+        "ids": corpus.ids.astype(str),
+    }
+    if corpus.channels:
+        arrays["channels"] = np.array(corpus.channels, str)
+    with atomic_write(path) as file:
+        np.savez_compressed(file, **arrays, **extra)  # type: ignore[arg-type]
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as file:
+        is_first_version = np.lib.format.read_magic(file) == (1, 0)
+        read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if dtype.hasobject:
+            raise ValueError(f"{member.filename} holds pickled objects, which are never loaded; save numbers or str")
+        if math.prod(shape) * dtype.itemsize > member.file_size:
+            raise ValueError(f"{member.filename} is cut short")
+        if member.filename in ("frames.npy", "X.npy") and len(shape) == 3:
+            check_size(shape[0] * shape[1], shape[2])
+        elif member.filename == "frames.npy" and shape:
+            check_size(shape[0], math.prod(shape[1:]))
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _frames_and_lengths(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    frames, lengths = arrays.get("frames", arrays.get("X")), arrays.get("lengths")
+    if frames is None or (lengths is None and "frames" in arrays and frames.ndim < 3):
+        raise ValueError(f"expected the arrays 'frames' and 'lengths', or 'X'; found {', '.join(arrays) or 'none'}")
+    if frames.dtype.kind not in "biuf":
+        raise ValueError(f"the frames are {frames.dtype} values, not real numbers")
+    if lengths is None:
+        block = from_block(frames)
+        return block.frames.astype(np.float64, copy=False), block.lengths
+    if lengths.ndim != 1 or lengths.dtype.kind not in "iu":
+        raise ValueError("'lengths' must be one integer per sequence")
+    if frames.ndim not in (1, 2):
+        raise ValueError(f"with 'lengths', the frames must be [total frames, channels], not {frames.shape}")
+    return (frames[:, None] if frames.ndim == 1 else frames).astype(np.float64, copy=False), lengths
+
+
+def _labels(arrays: Arrays) -> list[str | None] | None:
+    if "y" not in arrays:
+        return None
+    y = arrays["y"]
+    if "classes" not in arrays or y.dtype.kind not in "iu":
+        return [as_label(label) for label in (y.astype(str) if y.dtype.kind == "S" else y).tolist()]
+    classes = [*arrays["classes"].astype(str).ravel().tolist(), None]
+    if len(y) and not -1 <= y.min() <= y.max() < len(classes) - 1:
+        raise ValueError(f"'y' must index the {len(classes) - 1} 'classes', with -1 for unlabeled")
+    return [classes[code] for code in y.tolist()]
