@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ssl_seq.datasets.archives import load_archive, load_embedded
+from ssl_seq.datasets.charts import chart_patterns
 from ssl_seq.datasets.dataset import Dataset
 from ssl_seq.datasets.gaussians import toy
 from ssl_seq.datasets.mnist import load_mnist
@@ -16,6 +17,8 @@ _LOADERS: dict[str, Callable[[], Dataset]] = {
     "spoken_digits": partial(load_embedded, "spoken_digits"),
     "mnist": load_mnist,
     "toy": toy,
+    "cp4": partial(chart_patterns, 4),
+    "cp8": partial(chart_patterns, 8),
 }
 DATASET_NAMES = tuple(_LOADERS)
 

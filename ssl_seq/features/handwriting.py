@@ -31,7 +31,7 @@ def marti_bunke(ink: np.ndarray) -> np.ndarray:
     height = columns.shape[-1]
     positions = (np.arange(height) + 0.5) / height
     is_ink = columns >= 0.5
-    has_ink = is_ink.any(-1)
+    has_ink = is_ink.sum(-1) > 0
     top, bottom = is_ink.argmax(-1), height - 1 - is_ink[..., ::-1].argmax(-1)
     features = (
         columns.mean(-1),
@@ -49,7 +49,7 @@ def marti_bunke(ink: np.ndarray) -> np.ndarray:
 
 def inked_span(ink: np.ndarray) -> np.ndarray:
     """[..., width] mask of the columns from the first that has ink to the last, for [..., height, width] images."""
-    has_ink = (ink >= 0.5).any(-2)
+    has_ink = ink.max(-2) >= 0.5
     return np.logical_or.accumulate(has_ink, -1) & np.logical_or.accumulate(has_ink[..., ::-1], -1)[..., ::-1]
 
 

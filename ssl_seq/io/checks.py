@@ -35,6 +35,24 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
     return dataclasses.replace(corpus, frames=corpus.frames[:, columns], channels=tuple(names))
 
 
+def join_corpora(parts: Sequence[Corpus]) -> Corpus:
+    """The sequences of all the parts, with channels in the order of the first."""
+    first = parts[0]
+    matched = []
+    for part in parts:
+        count, expected = part.frames.shape[1], first.frames.shape[1]
+        if count != expected:
+            raise ValueError(f"sequence {part.ids[0]} has {count} channels, but sequence {first.ids[0]} has {expected}")
+        try:
+            matched.append(match_channels(part, first.channels, expected))
+        except ValueError as error:
+            raise ValueError(f"sequence {part.ids[0]}: {error}") from None
+    check_size(sum(len(part.frames) for part in parts), first.frames.shape[1])
+    fields = zip(*((part.frames, part.lengths, part.labels, part.ids) for part in matched), strict=True)
+    frames, lengths, labels, ids = map(np.concatenate, fields)
+    return Corpus(frames, lengths, labels, ids, first.channels)
+
+
 def _channel_position(channels: tuple[str, ...], name: str) -> int:
     if name in channels:
         return channels.index(name)

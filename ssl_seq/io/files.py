@@ -1,8 +1,10 @@
 """Opening input files: gzip, the size limit, text, and errors that name the file."""
 
 import contextlib
+import csv
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,15 +13,19 @@ from ssl_seq.io.limits import check_unpacked_size
 
 PathLike = str | os.PathLike[str]
 
+_CLUTTER = re.compile(r"(?i)(\.|~\$).*|thumbs\.db|desktop\.ini|__macosx|(readme|licen[cs]e)(\.(md|txt|rst))?")
+
 
 @contextlib.contextmanager
 def naming(path: PathLike) -> Iterator[None]:
     """Turns a failure to read into a one-line ValueError that starts with the file's name."""
     try:
         yield
-    except (ValueError, OSError, EOFError, zlib.error) as error:
+    except (ValueError, OSError, EOFError, zlib.error, csv.Error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise ValueError(f"{os.fspath(path)}: {' '.join(cause.splitlines())}") from error
+    except MemoryError:
+        raise ValueError(f"{os.fspath(path)}: it does not fit in the memory available") from None
 
 
 def format_suffix(path: Path) -> str:
@@ -42,10 +48,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str = "utf-8") -> str:
-    """The file's text, without a byte-order mark."""
+    """The file's text, without a byte-order mark and with "\\n" between lines."""
     data = read_bytes(path)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(
@@ -53,9 +59,27 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
         ) from None
     except LookupError:
         raise ValueError(f"--encoding {encoding!r} is not a known text encoding") from None
+    if "\0" in text:
+        raise ValueError("it holds NUL characters, so it is either not text or needs --encoding (such as utf-16-le)")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@contextlib.contextmanager
+def at_line(number: int) -> Iterator[None]:
+    """Starts the message of a ValueError with a line number."""
+    try:
+        yield
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"line {number}: {error}") from None
+
+
+def content_lines(text: str, comment_marks: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
+    """The stripped lines that are neither blank nor comments, with their numbers."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if (line := line.strip()) and not line.startswith(comment_marks):
+            yield number, line
 
 
 def visible_entries(folder: Path) -> list[Path]:
-    """A folder's files and subfolders by name, without those that file managers and archivers leave behind."""
-    clutter = {"thumbs.db", "desktop.ini", "__macosx"}
-    return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "~$")) and p.name.lower() not in clutter)
+    """A folder's files and subfolders by name, without hidden files, notes, and what file managers leave behind."""
+    return sorted(path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name))

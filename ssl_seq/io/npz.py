@@ -29,7 +29,7 @@ def read_arrays(path: Path) -> Arrays:
 
 
 def corpus_from_arrays(arrays: Arrays) -> Corpus:
-    """An unchecked corpus of `frames` and `lengths`, or of `X` [N, T, D]; `y`, `classes`, `ids`, `channels` if there."""
+    """An unchecked corpus of `frames` and `lengths`, or of `X`, with any `y`, `classes`, `ids` and `channels`."""
     frames, lengths = _frames_and_lengths(arrays)
     for name, count in (("y", len(lengths)), ("ids", len(lengths)), ("channels", frames.shape[1])):
         if name in arrays and arrays[name].shape != (count,):
@@ -93,7 +93,7 @@ def _labels(arrays: Arrays) -> list[str | None] | None:
         return None
     y = arrays["y"]
     if "classes" not in arrays or y.dtype.kind not in "iu":
-        return [as_label(label) for label in (y.astype(str) if y.dtype.kind == "S" else y).tolist()]
+        return [as_label(label) for label in y.tolist()]
     classes = [*arrays["classes"].astype(str).ravel().tolist(), None]
     if len(y) and not -1 <= y.min() <= y.max() < len(classes) - 1:
         raise ValueError(f"'y' must index the {len(classes) - 1} 'classes', with -1 for unlabeled")

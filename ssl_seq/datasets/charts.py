@@ -1,0 +1,52 @@
+"""Generated chart patterns: stand-ins for the paper's CP4 and CP8, which were never published."""
+
+import numpy as np
+
+from ssl_seq.datasets.dataset import Dataset, split
+from ssl_seq.features.charts import CHANNELS, IDEAL_SHAPES, PATTERNS, Pattern, chart_frames
+from ssl_seq.io.corpus import make_corpus
+
+# Set from the supervised HMM's accuracy alone (docs/datasets.md). Changing it changes every result on cp4 and cp8.
+NOISE = 0.1
+
+_DAYS = (25, 60)
+_SHORTEST_STROKE = 2
+_STROKE_EVENNESS = 4.0
+_WANDER_MEMORY = 0.7
+
+
+def chart_patterns(
+    classes: int = 8, train_per_class: int = 70, test_per_class: int = 20, noise: float = NOISE, seed: int = 0
+) -> Dataset:
+    """The first `classes` of the eight patterns; a class has the same sequences whatever `classes` is."""
+    if not 2 <= classes <= len(PATTERNS):
+        raise ValueError(f"classes must be from 2 to {len(PATTERNS)}, not {classes}")
+    random = np.random.RandomState(seed)  # Unlike Generator's, its stream is frozen across numpy versions.
+    per_class = train_per_class + test_per_class
+    patterns = [pattern for pattern in PATTERNS[:classes] for _ in range(per_class)]
+    sequences = [chart_frames(draw_prices(pattern, noise, random)) for pattern in patterns]
+    labels = [pattern.label for pattern in patterns]
+    corpus = make_corpus(np.concatenate(sequences), [len(frames) for frames in sequences], labels, channels=CHANNELS)
+    is_test = np.arange(len(corpus)) % per_class >= train_per_class
+    return split(f"cp{classes}", corpus, is_test, {pattern.label: pattern.states for pattern in patterns})
+
+
+def draw_prices(pattern: Pattern, noise: float, random: np.random.RandomState) -> np.ndarray:
+    """One occurrence, about 1 high: the ideal shape with uneven strokes and shifted turning points, plus wandering.
+
+    `noise` is the deviation of the shifts, and twice that of the wandering. The length says nothing of the class.
+    """
+    spare_days = random.randint(_DAYS[0], _DAYS[1] + 1) - 1 - _SHORTEST_STROKE * pattern.states
+    shares = random.dirichlet(np.full(pattern.states, _STROKE_EVENNESS))
+    turning_days = np.cumsum([0, *(_SHORTEST_STROKE + random.multinomial(spare_days, shares))])
+    heights = random.normal(IDEAL_SHAPES[pattern.shape], noise)
+    prices = np.interp(np.arange(turning_days[-1] + 1), turning_days, heights)
+    prices += noise / 2 * _wandering(len(prices), random)
+    return -prices if pattern.is_reverse else prices
+
+
+def _wandering(days: int, random: np.random.RandomState) -> np.ndarray:
+    """A first-order autoregression of unit variance."""
+    shocks = random.normal(size=days)
+    shocks[1:] *= np.sqrt(1 - _WANDER_MEMORY**2)
+    return np.convolve(shocks, _WANDER_MEMORY ** np.arange(days))[:days]

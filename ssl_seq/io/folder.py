@@ -1,0 +1,68 @@
+"""Reads a folder with one file per sequence."""
+
+import dataclasses
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ssl_seq.io.arrays import from_list
+from ssl_seq.io.checks import join_corpora
+from ssl_seq.io.columns import known_names
+from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.delimited import read_table
+from ssl_seq.io.files import format_suffix, naming, read_bytes, visible_entries
+from ssl_seq.io.limits import check_size
+from ssl_seq.io.long_table import corpus_from_table
+from ssl_seq.io.options import ReadOptions, as_label
+from ssl_seq.io.parquet import read_parquet
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".npy")
+_UNLABELED = ("unlabeled", "unlabelled")
+
+
+def read_folder(folder: Path, options: ReadOptions) -> Corpus:
+    """An unchecked corpus. A file's id is its path in the folder, and its label the name of its subfolder."""
+    parts: dict[str, Corpus] = {}
+    frames = 0
+    for path, label in _sequence_files(folder):
+        relative = path.relative_to(folder)
+        name = relative.as_posix()[: relative.as_posix().lower().rindex(format_suffix(path))]
+        with naming(relative):
+            if name in parts:
+                raise ValueError(f"another file is also the sequence {name}")
+            parts[name] = _with_label(_read_sequence(path, name, options), label)
+        frames += len(parts[name].frames)
+        check_size(frames, parts[name].frames.shape[1])
+    if not parts:
+        raise ValueError(f"it holds no sequence files ({', '.join(_SUFFIXES)})")
+    return join_corpora(list(parts.values()))
+
+
+def _sequence_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
+    for entry in visible_entries(folder):
+        label = as_label(entry.name) if entry.is_dir() and entry.name.casefold() not in _UNLABELED else None
+        for path in visible_entries(entry) if entry.is_dir() else [entry]:
+            if path.is_dir():
+                raise ValueError(f"{path.relative_to(folder)} is nested too deep; expected one subfolder per class")
+            if format_suffix(path) not in _SUFFIXES:
+                raise ValueError(f"{path.relative_to(folder)} is not a sequence file ({', '.join(_SUFFIXES)})")
+            yield path, label
+
+
+def _read_sequence(path: Path, name: str, options: ReadOptions) -> Corpus:
+    if format_suffix(path) == ".npy":
+        frames = np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
+        return from_list([frames.astype(np.float64) if frames.dtype.kind == "f" else frames], np.array([name], object))
+    is_parquet = format_suffix(path) == ".parquet"
+    table = read_parquet(path) if is_parquet else read_table(path, options, known_names(options))
+    return corpus_from_table(table, options, only_id=name)
+
+
+def _with_label(sequence: Corpus, label: str | None) -> Corpus:
+    if label is None:
+        return sequence
+    if sequence.labels[0] not in (None, label):
+        raise ValueError(f"its label column says {sequence.labels[0]!r}, but its folder says {label!r}")
+    return dataclasses.replace(sequence, labels=np.array([label], object))

@@ -1,0 +1,100 @@
+"""Reads the `.ts` format of aeon and sktime: `@` settings, then a line per sequence with `:` between channels."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.files import at_line, content_lines
+from ssl_seq.io.options import ReadOptions, as_label
+from ssl_seq.io.series import Record, collect, parse_values, stack_channels
+from ssl_seq.io.table import Table
+from ssl_seq.io.times import read_times
+
+Settings = dict[str, list[str]]
+
+_COLON_OUTSIDE_BRACKETS = re.compile(r":(?![^()]*\))")
+_PAIR = re.compile(r"\(([^()]*),([^(),]*)\)")
+
+
+def parse_ts(text: str, options: ReadOptions) -> Corpus:
+    """An unchecked corpus of the text of a `.ts` file."""
+    lines = content_lines(text, ("#", "%"))
+    settings = _read_settings(lines)
+    if _is_on(settings, "targetlabel"):
+        raise ValueError("it has regression targets (@targetLabel true), not class labels")
+    return collect(_record(number, line, settings, options) for number, line in lines)
+
+
+def _read_settings(lines: Iterator[tuple[int, str]]) -> Settings:
+    settings: Settings = {}
+    for number, line in lines:
+        if not line.startswith("@"):
+            raise ValueError(f"line {number}: expected a setting or @data, not {line!r:.40}")
+        name, *values = line.split()
+        if name.lower() == "@data":
+            return settings
+        settings[name[1:].lower()] = values
+    raise ValueError("it has no @data line")
+
+
+def _is_on(settings: Settings, name: str) -> bool:
+    return [value.lower() for value in settings.get(name, [])[:1]] == ["true"]
+
+
+def _record(number: int, line: str, settings: Settings, options: ReadOptions) -> Record:
+    has_times = _is_on(settings, "timestamps")
+    with at_line(number):
+        parts = _COLON_OUTSIDE_BRACKETS.split(line) if has_times else line.split(":")
+        label = _take_label(parts, settings["classlabel"][1:]) if _is_on(settings, "classlabel") else None
+        frames = _timed_frames(parts, options) if has_times else _plain_frames(parts)
+        _check_declared_shape(frames, settings)
+        return number, frames, label
+
+
+def _take_label(parts: list[str], classes: list[str]) -> str | None:
+    if len(parts) < 2:
+        raise ValueError("it has no label after a ':', though @classLabel is true")
+    label = as_label(parts.pop())
+    # aeon's writer changes the case of the declared labels.
+    if label is not None and classes and not {name.lower() for name in classes} >= set(label.lower().split()):
+        raise ValueError(f"the label {label!r:.40} is not among those of @classLabel")
+    return label
+
+
+def _plain_frames(parts: list[str]) -> np.ndarray:
+    channels = [parse_values(part.split(",")) for part in parts]
+    longest = max(map(len, channels))
+    absent = np.full(longest, np.nan)
+    return stack_channels([absent if np.isnan(values).all() else values for values in channels])
+
+
+def _timed_frames(parts: list[str], options: ReadOptions) -> np.ndarray:
+    """A frame for each time at which any channel has a value."""
+    if stray := _PAIR.sub("", ",".join(parts)).strip(", ?\t"):
+        raise ValueError(f"expected (time,value) pairs, not {stray!r:.40}")
+    pairs = [(channel, *pair) for channel, part in enumerate(parts) for pair in _PAIR.findall(part)]
+    if not pairs:
+        return np.zeros((0, len(parts)))
+    channels, texts, values = zip(*pairs, strict=True)
+    table = Table(["time"], [pa.chunked_array([[text.strip() for text in texts]])])
+    rows, *others = (np.unique(times, return_inverse=True)[1] for times in read_times(table, 0, options))
+    if any((rows != other).any() for other in others):
+        raise ValueError("its dates could be day-first or month-first; pass --time_format")
+    if len(set(zip(rows.tolist(), channels, strict=True))) < len(pairs):
+        raise ValueError("a channel has two values at one time")
+    frames = np.full((rows.max() + 1, len(parts)), np.nan)
+    frames[rows, channels] = parse_values(values)
+    return frames
+
+
+def _check_declared_shape(frames: np.ndarray, settings: Settings) -> None:
+    channels = ["1"] if _is_on(settings, "univariate") else settings.get("dimensions", settings.get("dimension"))
+    if channels and channels[0] != str(frames.shape[1]):
+        raise ValueError(f"it has {frames.shape[1]} channels, but the header says {channels[0]}")
+    length = settings.get("serieslength")
+    is_fixed = _is_on(settings, "equallength") and not _is_on(settings, "timestamps")
+    if is_fixed and length and length[0].isdigit() and int(length[0]) != len(frames):
+        raise ValueError(f"it has {len(frames)} frames, but @seriesLength is {length[0]}")

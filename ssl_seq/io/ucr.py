@@ -1,0 +1,42 @@
+"""Reads the UCR archive's tables: no header, and a line per sequence with its label first."""
+
+import re
+
+from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.files import at_line, content_lines
+from ssl_seq.io.options import ReadOptions, as_label
+from ssl_seq.io.series import Record, collect, parse_values, without_padding
+
+_VALUE = re.compile(r'(?i)\s*"?([+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan?|\?|)"?\s*')
+
+
+def looks_like_ucr(text: str) -> bool:
+    """Whether the first line is a label and then numbers, where a long table would have a title or header."""
+    cells = text[: 2**16].strip().partition("\n")[0].split("\t")[1:100]
+    are_values = [bool(_VALUE.fullmatch(cell)) for cell in cells if cell.strip()]
+    return len(are_values) > 1 and 2 * sum(are_values) > len(are_values)
+
+
+def parse_ucr(text: str, options: ReadOptions) -> Corpus:
+    """An unchecked corpus of one-channel sequences."""
+    delimiter = options.delimiter or next((mark for mark in "\t;," if mark in text[: 2**16]), " ")
+    if delimiter != " ":  # Keep an empty label, which stripping the line would lose.
+        text = re.sub(rf"(?m)^ *(?={re.escape(delimiter)}.*\d)", "?", text)
+    lines = ((number, line) for number, line in content_lines(text) if line.strip(delimiter))
+    return collect(_record(number, line, delimiter, options.decimal) for number, line in lines)
+
+
+def _record(number: int, line: str, delimiter: str, decimal: str | None) -> Record:
+    label, *cells = line.replace('"', "").replace("−", "-").split(None if delimiter == " " else delimiter)
+    with at_line(number):
+        if label.strip().casefold() in ("label", "class", "target", "sequence"):
+            raise ValueError("it looks like a header, which a table of one row per sequence must not have")
+        if decimal is None and any("," in cell for cell in cells):
+            raise ValueError("its numbers have commas; pass --decimal , if those are decimal marks")
+        values = parse_values([cell.replace(",", ".") for cell in cells] if decimal == "," else cells)
+        return number, without_padding(values[:, None]), _plain_label(label)
+
+
+def _plain_label(label: str) -> str | None:
+    """The archive's older files write the class 1 as 1.0000000e+00."""
+    return as_label(float(label) if re.fullmatch(r"\s*-?\d+\.0+(e\+0+)?\s*|\s*-?\d\.\d+e\+0\d\s*", label) else label)
