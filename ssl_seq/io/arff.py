@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import at_line, content_lines
 from ssl_seq.io.options import as_label
-from ssl_seq.io.series import Record, collect, parse_values, stack_channels, without_padding
+from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels, without_padding
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\S.*)""", re.IGNORECASE)
 _NUMERIC = ("numeric", "real", "integer")
@@ -71,6 +71,7 @@ def _split(line: str) -> list[str]:
 
 def _record(number: int, line: str, header: _Header) -> Record:
     with at_line(number):
+        check_line_size(line.count(","), line.count("\\n"))
         if line.startswith("{"):
             raise ValueError("sparse rows are not supported")
         channels, rest = _relational_cells(line) if header.is_relational else _flat_cells(line, header)

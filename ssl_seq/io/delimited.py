@@ -14,11 +14,9 @@ import pyarrow.csv
 
 from ssl_seq.io.files import read_text
 from ssl_seq.io.layout import Layout, find_layout
-from ssl_seq.io.limits import MAX_CHANNELS, check_size
+from ssl_seq.io.limits import MAX_CHANNELS, OTHER_COLUMNS, check_size
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.table import Table, arrow_stream, name_key
-
-_OTHER_COLUMNS = 4  # Index, sequence, label and time.
 
 
 def read_table(path: Path, options: ReadOptions, known_names: Collection[str]) -> Table:
@@ -33,13 +31,13 @@ def parse_table(text: str, options: ReadOptions, known_names: Collection[str]) -
     for _ in range(layout.skipped_lines):
         start = text.find("\n", start) + 1 or len(text)
     line_count = text.count("\n", start) + (start < len(text) and not text.endswith("\n"))
-    channels = len(layout.names) - _OTHER_COLUMNS
+    channels = len(layout.names) - OTHER_COLUMNS
     check_size(line_count, min(channels, MAX_CHANNELS) if options.channels else channels)
     if not line_count:
         raise ValueError("it has a header but no rows")
     lines = np.arange(line_count) + layout.skipped_lines + 1
     cells = _parse_regular(memoryview(text.encode())[len(text[:start].encode()) :], layout)
-    if cells is None or len(cells) != line_count or _has_padding(text[start : start + 2**16], layout.delimiter):
+    if cells is None or len(cells) != line_count or _misleads_arrow(text, start, layout.delimiter):
         regular, lines = _make_regular(text[start:], layout, name_key(options.label_column or "label"))
         cells = _parse(regular, layout, quoted_line_breaks=True)
     filler = _filler_rows(cells, layout.names)
@@ -70,9 +68,10 @@ def _parse_regular(data: memoryview, layout: Layout) -> pa.Table | None:
         return None
 
 
-def _has_padding(sample: str, delimiter: str) -> bool:
-    """Whether spaces hide opening quotes from Arrow's parser, or line up the columns."""
-    return delimiter == " " or f'{delimiter} "' in sample
+def _misleads_arrow(text: str, start: int, delimiter: str) -> bool:
+    """Whether spaces line up the columns or hide opening quotes, or the last line leaves a quote open."""
+    last_line = text.rfind("\n", 0, len(text) - 1) + 1
+    return delimiter == " " or f'{delimiter} "' in text[start : start + 2**16] or text.count('"', last_line) % 2 == 1
 
 
 def _make_regular(body: str, layout: Layout, label_key: str) -> tuple[bytes, np.ndarray]:

@@ -1,7 +1,6 @@
 """Reads a folder with one file per sequence."""
 
 import dataclasses
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,9 +11,10 @@ from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.columns import known_names
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.delimited import read_table
-from ssl_seq.io.files import format_suffix, naming, read_bytes, visible_entries
+from ssl_seq.io.files import format_suffix, naming, visible_entries
 from ssl_seq.io.limits import check_size
 from ssl_seq.io.long_table import corpus_from_table
+from ssl_seq.io.npz import read_npy
 from ssl_seq.io.options import ReadOptions, as_label
 from ssl_seq.io.parquet import read_parquet
 
@@ -53,7 +53,7 @@ def _sequence_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
 
 def _read_sequence(path: Path, name: str, options: ReadOptions) -> Corpus:
     if format_suffix(path) == ".npy":
-        frames = np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
+        frames = read_npy(path)
         return from_list([frames.astype(np.float64) if frames.dtype.kind == "f" else frames], np.array([name], object))
     is_parquet = format_suffix(path) == ".parquet"
     table = read_parquet(path) if is_parquet else read_table(path, options, known_names(options))

@@ -13,6 +13,7 @@ from ssl_seq.io.table import name_key
 _DELIMITERS = "\t;|, "  # The comma comes late because it may be a decimal mark.
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 2**20
+_ONE_COLUMN_OR_TWO = re.compile(r"[^\n,]+(\n+-?\d+(,\d+)?)*\n+-?\d+,\d+(\n+-?\d+)*\n*")  # One name above 1,5.
 
 Rows = dict[int, list[str]]
 
@@ -40,21 +41,23 @@ def find_layout(text: str, known_names: Collection[str], delimiter: str | None =
         header = _named_header(samples[candidate], keys)
         if header is not None:
             return _below_header(lines, samples[candidate], header, candidate)
-    delimiter = next((candidate for candidate, rows in samples.items() if _usual_width(rows) > 1), delimiter or ",")
+    if delimiter is None:
+        delimiter = next((candidate for candidate, rows in samples.items() if _usual_width(rows) > 1), ",")
+        if _ONE_COLUMN_OR_TWO.fullmatch("\n".join(lines)):
+            raise ValueError("its rows could be one number or two; pass --delimiter ';' for one, --delimiter , for two")
     return _layout_by_numbers(lines, samples[delimiter], delimiter)
 
 
-def counts_columns(cells: Sequence[str]) -> bool:
+def _counts_columns(cells: Sequence[str]) -> bool:
     """Whether a row is 0, 1, 2, ...: the header that pandas writes for columns without names."""
     return len(cells) > 1 and all(cell == str(position) for position, cell in enumerate(cells))
 
 
 def _split(lines: list[str], delimiter: str) -> Rows:
     """The cells of each line that has any, by line index."""
-    readers = (
-        csv.reader([line.strip(" ")[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
-        for line in lines
-    )
+    # numpy writes its header as a comment.
+    bare = (line.strip(" ").removeprefix("# ")[: csv.field_size_limit()] for line in lines)
+    readers = (csv.reader([line], delimiter=delimiter, skipinitialspace=True) for line in bare)
     rows = ([as_text(cell) for cell in next(reader)] for reader in readers)
     return {index: cells for index, cells in enumerate(rows) if any(cells)}
 
@@ -79,7 +82,7 @@ def _layout_by_numbers(lines: list[str], rows: Rows, delimiter: str) -> Layout:
     numeric = [c for c in range(width) if any(STARTS_AS_NUMBER.match(cells[c]) for cells in _body(full))]
     header = None
     for index, cells in full.items():
-        if counts_columns(cells) or (cells[0] == "" and (cells[1:] == ["0"] or counts_columns(cells[1:]))):
+        if _counts_columns(cells) or (cells[0] == "" and (cells[1:] == ["0"] or _counts_columns(cells[1:]))):
             return dataclasses.replace(_below_header(lines, rows, index, delimiter), has_header=False)
         numbers = [bool(STARTS_AS_NUMBER.match(cells[c])) for c in numeric]
         if numeric and all(numbers):

@@ -6,6 +6,8 @@ MAX_VALUES = 500_000_000
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_IMAGE_PIXELS = 25_000_000
 
+OTHER_COLUMNS = 4  # A table may have an index, ids, labels and times besides its channels.
+
 
 def check_size(frames: int, channels: int) -> None:
     """Refuses a table of frames that is past a limit."""

@@ -2,8 +2,10 @@
 
 import io
 import math
+import tokenize
 import zipfile
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -26,6 +28,12 @@ def read_arrays(path: Path) -> Arrays:
             return {member.filename.removesuffix(".npy"): _read_member(archive, member) for member in members}
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise ValueError(f"it is damaged or not an .npz archive ({error})") from None
+
+
+def read_npy(path: Path) -> np.ndarray:
+    """The array of an `.npy` file, with the same care."""
+    data = read_bytes(path)
+    return _read_array(io.BytesIO(data), "the array", len(data))
 
 
 def corpus_from_arrays(arrays: Arrays) -> Corpus:
@@ -57,19 +65,27 @@ def save_corpus(path: PathLike, corpus: Corpus, **extra: np.ndarray) -> None:
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
     with archive.open(member) as file:
-        is_first_version = np.lib.format.read_magic(file) == (1, 0)
-        read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+        return _read_array(file, member.filename, member.file_size)
+
+
+def _read_array(file: IO[bytes], name: str, size: int) -> np.ndarray:
+    """Checks the header first, since numpy allocates whatever shape it claims."""
+    is_first_version = np.lib.format.read_magic(file) == (1, 0)
+    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    try:
         shape, _, dtype = read_header(file)
-        if dtype.hasobject:
-            raise ValueError(f"{member.filename} holds pickled objects, which are never loaded; save numbers or str")
-        if math.prod(shape) * dtype.itemsize > member.file_size:
-            raise ValueError(f"{member.filename} is cut short")
-        if member.filename in ("frames.npy", "X.npy") and len(shape) == 3:
-            check_size(shape[0] * shape[1], shape[2])
-        elif member.filename == "frames.npy" and shape:
-            check_size(shape[0], math.prod(shape[1:]))
-        file.seek(0)
-        return np.lib.format.read_array(file, allow_pickle=False)
+    except (tokenize.TokenError, SyntaxError, TypeError):
+        raise ValueError(f"{name} has a damaged header") from None
+    if dtype.hasobject:
+        raise ValueError(f"{name} holds pickled objects, which are never loaded; save numbers or str")
+    if math.prod(shape) * dtype.itemsize > size:
+        raise ValueError(f"{name} is cut short")
+    if name in ("frames.npy", "X.npy") and len(shape) == 3:
+        check_size(shape[0] * shape[1], shape[2])
+    elif name == "frames.npy" and shape:
+        check_size(shape[0], math.prod(shape[1:]))
+    file.seek(0)
+    return np.lib.format.read_array(file, allow_pickle=False)
 
 
 def _frames_and_lengths(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:

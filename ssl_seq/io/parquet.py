@@ -6,10 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ssl_seq.io.files import read_bytes
-from ssl_seq.io.limits import check_size, check_unpacked_size
+from ssl_seq.io.limits import OTHER_COLUMNS, check_size, check_unpacked_size
 from ssl_seq.io.table import Table, arrow_stream, decoded
-
-_OTHER_COLUMNS = 4  # Index, sequence, label and time.
 
 
 def read_parquet(path: Path) -> Table:
@@ -17,7 +15,7 @@ def read_parquet(path: Path) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(arrow_stream(read_bytes(path)))
         metadata = file.metadata
-        check_size(metadata.num_rows, metadata.num_columns - _OTHER_COLUMNS)
+        check_size(metadata.num_rows, metadata.num_columns - OTHER_COLUMNS)
         check_unpacked_size(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
         table = file.read()
     except pa.ArrowMemoryError:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ssl_seq.io.delimited import read_table
 from ssl_seq.io.files import PathLike, naming
-from ssl_seq.io.numbers import is_number, to_floats
+from ssl_seq.io.numbers import holds_only_words, is_number, to_floats
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.table import Table
 from ssl_seq.io.times import read_times, time_order
@@ -58,6 +58,7 @@ def _date_column(table: Table, name: str | None) -> int | None:
 def _price_column(table: Table, date: int | None) -> int:
     named = table.find(_PRICE_NAMES)
     others = [column for column, name in enumerate(table.names) if name and column != date]
+    others = [column for column in others if not holds_only_words(table.columns[column])]
     if named is None and (len(others) != 1 or table.find(_OTHER_QUOTES) is not None):
         raise ValueError(f"name the column of prices with --price_column (the columns are {', '.join(table.names)})")
     return others[0] if named is None else named

@@ -19,6 +19,11 @@ def parse_values(cells: Sequence[str]) -> np.ndarray:
         return np.array([_parse_value(cell.strip()) for cell in cells])
 
 
+def check_line_size(values: int, channels: int) -> None:
+    """Refuses a line that is past the limits by itself, before it is split into Python strings."""
+    check_size(values // max(channels, 1), channels)
+
+
 def stack_channels(channels: Sequence[np.ndarray]) -> np.ndarray:
     """[T, D] frames of D channels of one length."""
     lengths = sorted(set(map(len, channels)))

@@ -81,13 +81,15 @@ def _order(
     table: Table, column: int, owners: np.ndarray, grouped: np.ndarray | None, times: np.ndarray
 ) -> np.ndarray | None:
     rows = slice(None) if grouped is None else grouped
-    sorted_owners = owners[rows]
+    sorted_owners, times = owners[rows], times[rows]
     same_sequence = sorted_owners[1:] == sorted_owners[:-1]
-    steps_back = same_sequence & (np.diff(times[rows]) < 0)
+    steps_back = same_sequence & (np.diff(times) < 0)
     if not steps_back.any():
         return grouped
-    order = np.lexsort((times, owners))
+    keys = pa.record_batch({"owner": sorted_owners, "time": times})
+    order = pc.sort_indices(keys, [("owner", "ascending"), ("time", "ascending")]).to_numpy()
     gaps = np.diff(times[order])
+    order = order if grouped is None else grouped[order]
     # Where a sequence's rows are in order already, the file has settled these two doubts.
     reordered = same_sequence & np.isin(sorted_owners[1:], sorted_owners[1:][steps_back], kind="table")
     doubts = {"repeats a time in a sequence whose rows are out of order, so the order is unknown": gaps == 0}

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import at_line, content_lines
 from ssl_seq.io.options import ReadOptions, as_label
-from ssl_seq.io.series import Record, collect, parse_values, stack_channels
+from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
 from ssl_seq.io.table import Table
 from ssl_seq.io.times import read_times
 
@@ -47,6 +47,7 @@ def _is_on(settings: Settings, name: str) -> bool:
 def _record(number: int, line: str, settings: Settings, options: ReadOptions) -> Record:
     has_times = _is_on(settings, "timestamps")
     with at_line(number):
+        check_line_size(line.count(","), 1 if has_times else line.count(":"))
         parts = _COLON_OUTSIDE_BRACKETS.split(line) if has_times else line.split(":")
         label = _take_label(parts, settings["classlabel"][1:]) if _is_on(settings, "classlabel") else None
         frames = _timed_frames(parts, options) if has_times else _plain_frames(parts)

@@ -5,7 +5,7 @@ import re
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import at_line, content_lines
 from ssl_seq.io.options import ReadOptions, as_label
-from ssl_seq.io.series import Record, collect, parse_values, without_padding
+from ssl_seq.io.series import Record, check_line_size, collect, parse_values, without_padding
 
 _VALUE = re.compile(r'(?i)\s*"?([+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan?|\?|)"?\s*')
 
@@ -27,6 +27,7 @@ def parse_ucr(text: str, options: ReadOptions) -> Corpus:
 
 
 def _record(number: int, line: str, delimiter: str, decimal: str | None) -> Record:
+    check_line_size(line.count(delimiter), 1)
     label, *cells = line.replace('"', "").replace("−", "-").split(None if delimiter == " " else delimiter)
     with at_line(number):
         if label.strip().casefold() in ("label", "class", "target", "sequence"):
