@@ -1,0 +1,1 @@
+"""Ragged sequences, topologies, Gaussian emissions and the chain kernel."""

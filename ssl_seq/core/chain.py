@@ -1,0 +1,165 @@
+"""The chain kernel: one forward recursion. Marginals, best paths and samples are its gradients."""
+
+import dataclasses
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.tree_util import Partial
+
+from ssl_seq.core.semirings import LOG, MASK, MAX, Sampling, Semiring
+from ssl_seq.core.sequences import Sequences
+from ssl_seq.core.tiles import Tiles, emits_by_tile, grouping_pays, lane_count, lay_out
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Chain:
+    """Log-weights of C chains of K states. `MASK` forbids a start, a move or an end.
+
+    Attributes:
+      start: [C, K].
+      transitions: [C, from, to].
+      end: [C, K].
+      reach: a left-right chain moves on by at most this many states, and only that band is read. None is dense.
+    """
+
+    start: Array
+    transitions: Array
+    end: Array
+    reach: int | None = dataclasses.field(default=None, metadata={"static": True})
+
+
+def _frames_are_scores(frames: Array) -> Array:
+    return frames[None]
+
+
+# An emitter maps frames [D, B] to scores [C, K, B]. The arrays bound in the Partial lead with the class axis.
+GIVEN_SCORES = Partial(_frames_are_scores)
+
+
+def _band(chain: Chain) -> list[Array]:
+    """For each size of move, the [C, K, 1] weight of arriving in a state by it."""
+    states = chain.start.shape[1]
+    moves = range(0 if chain.reach is None else min(chain.reach + 1, states))
+    return [jnp.where(jnp.eye(states, k=move, dtype=bool), chain.transitions, 0).sum(1)[..., None] for move in moves]
+
+
+def _propagate(chain: Chain, band: list[Array], alpha: Array, semiring: Semiring, tick: Array) -> Array:
+    if not band:
+        return semiring.propagate(alpha, chain.transitions, tick)
+    total = alpha + band[0]
+    for move in range(1, len(band)):
+        shifted = lax.pad(alpha, jnp.array(MASK, alpha.dtype), [(0, 0, 0), (move, -move, 0), (0, 0, 0)])
+        total = semiring.add(total, shifted + band[move], tick + move)
+    return total
+
+
+def propagate(chain: Chain, alpha: Array) -> Array:
+    """One step of the recursion, for frames that arrive one by one: log sum_j exp(alpha_j + w_jk), [C, K, B]."""
+    return _propagate(chain, _band(chain), alpha, LOG, jnp.zeros((), int))
+
+
+def _emit_tile(emit: Partial, frames: Array) -> Array:
+    """[steps, C, K, lanes] scores of `frames` [steps, D, lanes], in one call."""
+    steps, channels, lanes = frames.shape
+    scores = emit(frames.swapaxes(0, 1).reshape(channels, -1))
+    return jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
+
+
+def _scan_tiles(chain: Chain, emit: Partial, tiles: Tiles, grouped: bool, semiring: Semiring) -> Array:
+    """[tiles, C, lanes] total score of every lane at the end of every tile; C is 1 if `grouped`."""
+    count, steps, _, lanes = tiles.frames.shape
+    classes, states = chain.start.shape
+    parameters = chain, _band(chain), emit
+    ticks = jnp.arange(count * (steps + 1)).reshape(count, -1) * states
+
+    def run_tile(alpha: Array, offset: Array, tile: Tiles, ticks: Array) -> tuple[tuple[Array, Array], Array]:
+        chain, band, emit = jax.tree.map(lambda x: x[tile.group][None] if grouped else x, parameters)
+
+        def step(alpha: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, None]:
+            values, time, tick = inputs
+            before = jnp.where(time == 0, chain.start[..., None], _propagate(chain, band, alpha, semiring, tick))
+            return jnp.where(time < tile.lengths, before + (values if at_once else emit(values)), alpha), None
+
+        at_once = emits_by_tile(alpha.size * steps)
+        values = _emit_tile(emit, tile.frames) if at_once else tile.frames
+        alpha, _ = lax.scan(step, alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
+        top = lax.stop_gradient(alpha).max(1)  # Moving this out keeps alpha precise in long sequences.
+        alpha, offset = alpha - top[:, None], jnp.where(tile.time == 0, 0, offset) + top
+        return (alpha, offset), offset + semiring.reduce(alpha + chain.end[..., None], ticks[-1])
+
+    def skip_tile(alpha: Array, offset: Array, tile: Tiles, ticks: Array) -> tuple[tuple[Array, Array], Array]:
+        return (alpha, offset), offset
+
+    def visit(carry: tuple[Array, Array], inputs: tuple[Tiles, Array]) -> tuple[tuple[Array, Array], Array]:
+        tile, _ = inputs
+        return lax.cond(tile.time < tile.lengths.max(), run_tile, skip_tile, *carry, *inputs)
+
+    dtype = jnp.result_type(tiles.frames, *jax.tree.leaves(parameters))
+    alpha = jnp.zeros((1 if grouped else classes, states, lanes), dtype)
+    return lax.scan(jax.checkpoint(visit, prevent_cse=False), (alpha, alpha[:, 0]), (tiles, ticks))[1]
+
+
+def log_partition(
+    chain: Chain,
+    sequences: Sequences,
+    emit: Partial = GIVEN_SCORES,
+    classes: Array | None = None,
+    semiring: Semiring = LOG,
+) -> Array:
+    """log of the sum over state paths of exp(start + emissions + transitions + end) (Rabiner 1989).
+
+    Args:
+      sequences: N sequences of what `emit` takes. By default their frames are the emission scores, [F, K].
+      classes: [N] the one chain to score for each sequence, or None for all.
+
+    Returns:
+      [N, C], or [N] if `classes` is given. An empty sequence scores 0.
+    """
+    chex.assert_rank([chain.start, chain.transitions, chain.end, sequences.frames], [2, 3, 2, 2])
+    count, states = chain.start.shape
+    cells = states * (states if chain.reach is None and semiring is LOG else 1)
+    grouped = classes is not None and grouping_pays(sequences, cells, count)
+    if classes is not None and grouped:
+        lanes = lane_count(sequences, cells, count)
+        tiles, tile, lane = lay_out(sequences, lanes, jnp.asarray(classes), count)
+    else:
+        lanes = lane_count(sequences, cells * count)
+        tiles, tile, lane = lay_out(sequences, lanes, jnp.zeros(sequences.count, int), 1)
+    totals = _scan_tiles(chain, emit, tiles, grouped, semiring)
+    if classes is None:
+        return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)
+    return jnp.where(sequences.lengths > 0, totals[tile, 0 if grouped else classes, lane], 0)
+
+
+def marginals(
+    chain: Chain,
+    sequences: Sequences,
+    emit: Partial = GIVEN_SCORES,
+    classes: Array | None = None,
+    semiring: Semiring = LOG,
+) -> Array:
+    """[F, K] probability of each state at each row of `sequences.frames`, under chain `classes` [N] (default 0)."""
+    rows, channels = sequences.frames.shape
+    classes = jnp.zeros(sequences.count, int) if classes is None else classes
+    probed = Partial(lambda emit, frames: emit(frames[:channels]) + frames[channels:], emit)
+
+    def total(probe: Array) -> Array:
+        frames = jnp.concatenate([sequences.frames, probe], axis=1)
+        return log_partition(chain, sequences.with_frames(frames), probed, classes, semiring).sum()
+
+    return jax.grad(total)(jnp.zeros((rows, chain.start.shape[1]), chain.start.dtype))
+
+
+def viterbi(chain: Chain, sequences: Sequences, emit: Partial = GIVEN_SCORES, classes: Array | None = None) -> Array:
+    """[F] each frame's state on its sequence's best path."""
+    return marginals(chain, sequences, emit, classes, MAX).argmax(1)
+
+
+def sample_paths(
+    key: Array, chain: Chain, sequences: Sequences, emit: Partial = GIVEN_SCORES, classes: Array | None = None
+) -> Array:
+    """[F] each frame's state on a path drawn from its sequence's posterior."""
+    return marginals(chain, sequences, emit, classes, Sampling(key)).argmax(1)

@@ -1,0 +1,106 @@
+"""Gaussian emissions as a dot product with the features (1, x, x_i x_j) (Soullard et al. 2013, Section 3).
+
+Covariances come in three kinds, told apart by their trailing shape: full [D, D], diagonal [D] and isotropic [].
+Their quadratic features are the upper triangle of x x', its diagonal, and its trace.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+COVARIANCE_KINDS = ("full", "diagonal", "isotropic")
+
+
+def quadratic_size(kind: str, channels: int) -> int:
+    return {"full": channels * (channels + 1) // 2, "diagonal": channels, "isotropic": 1}[kind]
+
+
+def kind_of(means: Array, covariances: Array) -> str:
+    return COVARIANCE_KINDS[means.ndim + 1 - covariances.ndim]
+
+
+def features(frames: Array, size: int) -> Array:
+    """[1 + D + size, B] features of `frames` [D, B], where `size` counts the quadratic ones."""
+    channels = len(frames)
+    extended = jnp.concatenate([jnp.ones_like(frames[:1]), frames])
+    if size == 0:
+        return extended
+    if size < channels:
+        return jnp.concatenate([extended, jnp.square(frames).sum(0, keepdims=True)])
+    if size == channels:
+        return jnp.concatenate([extended, jnp.square(frames)])
+    rows, columns = np.triu_indices(channels + 1)
+    return extended[rows] * extended[columns]
+
+
+def emission_scores(weights: Array, frames: Array) -> Array:
+    """[C, K, B] scores of `frames` [D, B] under `weights` [C, 1 + D + Q, K], the layout with the fastest gradient."""
+    inputs = features(frames, weights.shape[1] - 1 - len(frames))
+    # Accelerators would otherwise multiply in low precision, which ruins an expanded quadratic form.
+    return jnp.einsum("cfk,fb->ckb", weights, inputs, precision="highest")
+
+
+def factorize(matrices: Array) -> tuple[Array, Array, Array]:
+    """The inverse, log-determinant and Cholesky factor of positive definite matrices [..., D, D].
+
+    This is the sweep operator, a scan over columns: batched LAPACK calls can deadlock inside a jitted program.
+    """
+    size = matrices.shape[-1]
+    flat = matrices.reshape(-1, size, size)
+    # Rounding can leave a singular matrix with a pivot of zero or less.
+    least = jnp.finfo(flat.dtype).eps * jnp.diagonal(flat, axis1=1, axis2=2).T + jnp.finfo(flat.dtype).tiny ** 0.25
+
+    def sweep(swept: Array, k: Array) -> tuple[Array, tuple[Array, Array]]:
+        is_k = jnp.arange(size) == k
+        pivot = jnp.maximum(swept[:, k, k], least[k])[:, None]
+        column = jnp.where(is_k, -1, swept[:, k])
+        rest = jnp.where(is_k | is_k[:, None], 0, swept)
+        factor = jnp.where(jnp.arange(size) >= k, swept[:, k] * lax.rsqrt(pivot), 0)
+        return rest - column[:, :, None] * (column / pivot)[:, None, :], (jnp.log(pivot[:, 0]), factor)
+
+    swept, (log_pivots, factors) = lax.scan(sweep, flat, jnp.arange(size))
+    cholesky = jnp.moveaxis(factors, 0, -1).reshape(matrices.shape)
+    return -swept.reshape(matrices.shape), log_pivots.sum(0).reshape(matrices.shape[:-2]), cholesky
+
+
+def natural_weights(means: Array, covariances: Array) -> tuple[Array, Array, Array]:
+    """The constant, linear and quadratic weights whose score is log N(x | mean, covariance).
+
+    With P the precision they are -(m'Pm + D log 2 pi + log|S|) / 2, Pm and -P / 2, the last with its
+    off-diagonal entries doubled since only the upper triangle is stored.
+    """
+    channels, kind = means.shape[-1], kind_of(means, covariances)
+    if kind == "full":
+        precision, log_determinant, _ = factorize(covariances)
+        linear = (precision * means[..., None, :]).sum(-1)
+        rows, columns = np.triu_indices(channels)
+        quadratic = jnp.where(rows == columns, -0.5, -1.0) * precision[..., rows, columns]
+    else:
+        variances = covariances if kind == "diagonal" else covariances[..., None]
+        linear, quadratic = means / variances, -0.5 / variances
+        log_determinant = channels * jnp.log(variances).mean(-1)
+    constant = -0.5 * ((linear * means).sum(-1) + channels * float(np.log(2 * np.pi)) + log_determinant)
+    return constant, linear, quadratic
+
+
+def identity_features(size: int, channels: int) -> np.ndarray:
+    """[size] the expected quadratic features of standard normal noise."""
+    if size <= channels:
+        return np.full(size, channels // max(size, 1), np.float32)
+    return np.eye(channels, dtype=np.float32)[np.triu_indices(channels)]
+
+
+def outer_features(vectors: Array, size: int) -> Array:
+    """[..., size] the quadratic features of `vectors` [..., D]."""
+    channels = vectors.shape[-1]
+    quadratic = features(vectors.reshape(-1, channels).T, size)[1 + channels :]
+    return quadratic.T.reshape(*vectors.shape[:-1], size)
+
+
+def as_covariances(moments: Array, kind: str, channels: int) -> Array:
+    """Covariances of the given kind from central moments [..., Q], laid out as the quadratic features are."""
+    if kind != "full":
+        return moments if kind == "diagonal" else moments[..., 0] / channels
+    index = np.zeros((channels, channels), int)
+    index[np.triu_indices(channels)] = np.arange(moments.shape[-1])
+    return moments[..., np.maximum(index, index.T)]

@@ -1,0 +1,102 @@
+"""The ways in which the chain kernel adds up paths.
+
+The kernel's gradient with respect to its scores is the marginals under `LOG`, the best path under `MAX`, and a
+sampled path under `Sampling`. `tick` is an integer that differs at every call within one recursion.
+"""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
+
+# log(1 + exp(-gap)) is the fourth power of a polynomial in 4 / (4 + gap), to 1e-6: float32's own rounding of a
+# score of 10. On a CPU that takes half the time of exp and log.
+_GAP_LIMIT = 20.0
+_gaps = np.linspace(0, _GAP_LIMIT, 1000)
+_roots = np.logaddexp(0, -_gaps) ** 0.25
+_COEFFICIENTS = np.polyfit(4 / (4 + _gaps) - 0.5, _roots, 9, w=_roots**3).tolist()
+
+
+@jax.custom_jvp
+def log_add(a: Array, b: Array) -> Array:
+    """log(exp(a) + exp(b))."""
+    if jnp.result_type(a, b) != jnp.float32:
+        return jnp.maximum(a, b) + jnp.log1p(jnp.exp(-jnp.abs(a - b)))
+    u = 4 / (4 + jnp.minimum(jnp.abs(a - b), _GAP_LIMIT)) - 0.5
+    root = _COEFFICIENTS[0] * u + _COEFFICIENTS[1]
+    for coefficient in _COEFFICIENTS[2:]:
+        root = root * u + coefficient
+    return jnp.maximum(a, b) + jnp.square(jnp.square(root))
+
+
+@log_add.defjvp
+def _log_add_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
+    share = jax.nn.sigmoid(primals[0] - primals[1])
+    return log_add(*primals), share * tangents[0] + (1 - share) * tangents[1]
+
+
+@dataclasses.dataclass(frozen=True)
+class Semiring:
+    """Sums over all paths, in logs."""
+
+    def add(self, a: Array, b: Array, tick: Array) -> Array:
+        return log_add(a, b)
+
+    def reduce(self, scores: Array, tick: Array) -> Array:
+        """Adds over the states of [C, K, ...]."""
+        top = lax.stop_gradient(scores).max(1)
+        return top + jnp.log(jnp.exp(scores - top[:, None]).sum(1))
+
+    def propagate(self, alpha: Array, transitions: Array, tick: Array) -> Array:
+        """Carries `alpha` [C, K, B] through dense `transitions` [C, K, K]."""
+        return self.reduce(alpha[:, :, None] + transitions[..., None], tick)
+
+
+class _Scaled(Semiring):
+    """`LOG` with dense transitions as one matrix product, far faster for many states.
+
+    It is exact to rounding unless a state's every allowed predecessor is more than 60 nats behind the best state.
+    """
+
+    def propagate(self, alpha: Array, transitions: Array, tick: Array) -> Array:
+        top = lax.stop_gradient(alpha).max(1, keepdims=True)
+        column_top = lax.stop_gradient(transitions).max(1)
+        factors = jnp.exp(transitions - column_top[:, None])
+        total = jnp.einsum("cjk,cjb->ckb", factors, jnp.exp(alpha - top), precision="highest")
+        reached = total > 1e-30
+        return jnp.where(reached, jnp.log(jnp.where(reached, total, 1)) + top + column_top[..., None], MASK)
+
+
+def _pick(scores: Array, preference: Array) -> Array:
+    """The one entry along axis 1 with the highest preference; `max` would share a tie's gradient among paths."""
+    return jnp.where(jax.nn.one_hot(preference.argmax(1), scores.shape[1], dtype=bool, axis=1), scores, 0).sum(1)
+
+
+class _Max(Semiring):
+    def add(self, a: Array, b: Array, tick: Array) -> Array:
+        return jnp.where(a >= b, a, b)
+
+    def reduce(self, scores: Array, tick: Array) -> Array:
+        return _pick(scores, scores)
+
+
+@dataclasses.dataclass(frozen=True)
+class Sampling(Semiring):
+    """Has the values of `LOG`, but sends the gradient down one branch, drawn by its probability."""
+
+    key: Array
+
+    def add(self, a: Array, b: Array, tick: Array) -> Array:
+        return self.reduce(jnp.stack([a, b], 1), tick)
+
+    def reduce(self, scores: Array, tick: Array) -> Array:
+        noise = jax.random.gumbel(jax.random.fold_in(self.key, tick), scores.shape, scores.dtype)
+        drawn = _pick(scores, scores - scores.max(1, keepdims=True) + noise)
+        return lax.stop_gradient(super().reduce(scores, tick)) + (drawn - lax.stop_gradient(drawn))
+
+
+LOG, SCALED_LOG, MAX = Semiring(), _Scaled(), _Max()

@@ -1,0 +1,54 @@
+"""`iha`: the Iterative Hybrid Algorithm (Soullard et al. 2013, Section 4.2)."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from ssl_seq.methods.base import Method, config, option
+from ssl_seq.methods.ssl_hcrf import SslHcrf
+from ssl_seq.methods.state import State
+from ssl_seq.training.em import fit_em
+from ssl_seq.training.pseudo_labels import assign, sequence_weights
+from ssl_seq.training.task import Task
+
+
+class PseudoLabels(NamedTuple):
+    classes: Array  # [N]
+    changed: Array  # The share of the unlabeled sequences whose class changed in the last round.
+
+
+@config
+class Iha(SslHcrf):
+    """Each round the HCRF labels the pool, the HMM is refitted to it, and a new HCRF is anchored at that HMM."""
+
+    reports = ("hmm", "hcrf")
+
+    rounds: int = option(5, "Rounds of training the pair; the most, if they may settle sooner.")
+    settle: float | None = option(
+        None, "Stop once no more than this share of the pseudo-labels changes in a round.", high=1
+    )
+
+    @property
+    def start(self) -> Method | None:
+        return self.narrowed(SslHcrf)
+
+    @property
+    def step_count(self) -> int:
+        return self.rounds
+
+    def init(self, task: Task, start: State) -> State:
+        return start._replace(extra=PseudoLabels(jnp.full(task.pool.count, -1), jnp.array(jnp.inf, task.weights.dtype)))
+
+    def step(self, task: Task, state: State) -> State:
+        if not task.has_unlabeled:
+            return state
+        logits = task.constrain(self.logits(state.hcrf, task.pool))
+        assignment = assign(logits, sequence_weights(task, self.unlabeled_weight), self.strategy, self.threshold)
+        hmm = fit_em(state.hmm, task.pool, assignment, state.prior, self.em_steps)
+        classes, weights = logits.argmax(1), task.unlabeled_weights
+        changed = (weights * (classes != state.extra.classes)).sum() / (weights.sum() + 1e-9)
+        return State(hmm, self.fit_hcrf(hmm, task.labeled, task.key), state.prior, PseudoLabels(classes, changed))
+
+    def has_settled(self, state: State) -> Array | bool:
+        return False if self.settle is None else state.extra.changed <= self.settle

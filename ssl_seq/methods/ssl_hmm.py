@@ -1,0 +1,40 @@
+"""`ssl_hmm`: the mixture approach, EM over labeled and unlabeled sequences."""
+
+from ssl_seq.methods.base import Method, config, option
+from ssl_seq.methods.hmm import SupervisedHmm
+from ssl_seq.methods.state import State
+from ssl_seq.models.hcrf import class_scores
+from ssl_seq.models.hmm import to_hcrf
+from ssl_seq.training.em import blur, em_step
+from ssl_seq.training.pseudo_labels import STRATEGIES, assign, sequence_weights
+from ssl_seq.training.task import Task
+
+
+@config
+class SslHmm(SupervisedHmm):
+    """Each round the HMM labels the pool and takes an EM step. With all_classes that maximises Eq. 1."""
+
+    unlabeled_weight: float | None = option(
+        0.5, "The unlabeled sequences' share of the objective (Eq. 1). None counts every sequence once.", high=1
+    )
+    strategy: str = option("max_prob", "How posteriors on the pool become EM weights.", STRATEGIES)
+    threshold: float = option(0.9, "The posterior that select_prob asks for.", high=1)
+
+    @property
+    def start(self) -> Method | None:
+        return self.narrowed(SupervisedHmm)
+
+    @property
+    def step_count(self) -> int:
+        return self.em_steps
+
+    def init(self, task: Task, start: State) -> State:
+        return start
+
+    def step(self, task: Task, state: State) -> State:
+        if not task.has_unlabeled:
+            return state
+        logits = task.constrain(class_scores(blur(state.hcrf, state.prior.floor), task.pool))
+        assignment = assign(logits, sequence_weights(task, self.unlabeled_weight), self.strategy, self.threshold)
+        hmm = em_step(state.hmm, task.pool, assignment, state.prior)
+        return state._replace(hmm=hmm, hcrf=to_hcrf(hmm))

@@ -1,0 +1,1 @@
+"""HMM and HCRF parameters, and the exact map between them."""

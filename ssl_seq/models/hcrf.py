@@ -1,0 +1,59 @@
+"""The hidden CRF: log-linear weights, the only thing that is ever scored."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+from jax.tree_util import Partial
+
+from ssl_seq.core import chain as kernel
+from ssl_seq.core.chain import Chain
+from ssl_seq.core.gaussians import emission_scores
+from ssl_seq.core.semirings import LOG, Semiring
+from ssl_seq.core.sequences import Sequences
+
+
+class Hcrf(NamedTuple):
+    """Weights of C classes with K states each, over frames of D channels."""
+
+    bias: Array  # [C]
+    chain: Chain
+    constant: Array  # [C, K]
+    linear: Array  # [C, K, D]
+    quadratic: Array  # [C, K, Q], where Q is D (D + 1) / 2, D or 1
+
+
+def emitter(weights: Hcrf) -> Partial:
+    """The emission scores, in the form that the chain kernel takes."""
+    matrix = jnp.concatenate([weights.constant[..., None], weights.linear, weights.quadratic], axis=-1)
+    return Partial(emission_scores, matrix.swapaxes(1, 2))
+
+
+def class_scores(weights: Hcrf, batch: Sequences, classes: Array | None = None, semiring: Semiring = LOG) -> Array:
+    """log sum_h exp w . features(x, y, h) (Soullard et al. 2013, Eq. 7). For a mapped HMM it is log p(x, y).
+
+    Args:
+      classes: [N] the one class to score for each sequence, or None for all.
+
+    Returns:
+      [N, C], or [N] if `classes` is given.
+    """
+    if batch.frames.shape[1] != weights.linear.shape[-1]:
+        raise ValueError(f"The model takes {weights.linear.shape[-1]} channels, not {batch.frames.shape[1]}.")
+    bias = weights.bias if classes is None else weights.bias[classes]
+    return bias + kernel.log_partition(weights.chain, batch, emitter(weights), classes, semiring)
+
+
+def frame_logits(weights: Hcrf, batch: Sequences) -> Array:
+    """[N, C] class scores per frame. Whole-sequence posteriors are 0 or 1, and so have no gradient to learn from."""
+    return class_scores(weights, batch) / jnp.maximum(batch.lengths, 1)[:, None]
+
+
+def state_marginals(weights: Hcrf, batch: Sequences, classes: Array) -> Array:
+    """[F, K] p(state | sequence, class) for each row of `batch.frames`, given `classes` [N]."""
+    return kernel.marginals(weights.chain, batch, emitter(weights), classes)
+
+
+def align(weights: Hcrf, batch: Sequences, classes: Array) -> Array:
+    """[F] the state of each row of `batch.frames` on the best path through its sequence's class in `classes` [N]."""
+    return kernel.viterbi(weights.chain, batch, emitter(weights), classes)

@@ -1,0 +1,45 @@
+"""The Gaussian HMM with one chain per class, and its exact map to an HCRF."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ssl_seq.core.chain import Chain, sample_paths
+from ssl_seq.core.gaussians import factorize, kind_of, natural_weights
+from ssl_seq.core.sequences import Sequences, from_padded
+from ssl_seq.models.hcrf import Hcrf
+
+
+class Hmm(NamedTuple):
+    """C classes with K states each, over frames of D channels."""
+
+    log_class_prior: Array  # [C]
+    chain: Chain  # Log-probabilities of starts and transitions, and a fixed preference among the ends.
+    means: Array  # [C, K, D]
+    covariances: Array  # [C, K, D, D], [C, K, D] or [C, K]
+
+
+def to_hcrf(hmm: Hmm) -> Hcrf:
+    """The HCRF whose class scores are the HMM's log p(x, y) (Soullard et al. 2013, Section 3). Differentiable."""
+    return Hcrf(hmm.log_class_prior, hmm.chain, *natural_weights(hmm.means, hmm.covariances))
+
+
+def sample(key: Array, hmm: Hmm, classes: Array, lengths: Array, max_length: int) -> tuple[Sequences, Array]:
+    """Draws one sequence for each of `classes` [N], of the given `lengths` [N].
+
+    Returns:
+      The sequences, and their states [N, max_length].
+    """
+    path_key, noise_key = jax.random.split(key)
+    _, states, channels = hmm.means.shape
+    silence = from_padded(jnp.zeros((len(classes), max_length, states), hmm.means.dtype), lengths)
+    paths = sample_paths(path_key, hmm.chain, silence, classes=classes).reshape(len(classes), max_length)
+    noise = jax.random.normal(noise_key, (*paths.shape, channels), hmm.means.dtype)
+    visited = jnp.asarray(classes)[:, None], paths
+    if kind_of(hmm.means, hmm.covariances) == "full":
+        noise = (factorize(hmm.covariances)[2][visited] * noise[..., None, :]).sum(-1)
+    else:
+        noise = jnp.sqrt(hmm.covariances[visited]).reshape(*paths.shape, -1) * noise
+    return from_padded(hmm.means[visited] + noise, lengths), paths

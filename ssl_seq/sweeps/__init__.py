@@ -1,0 +1,1 @@
+"""Many runs of many methods on random labeled subsets."""

@@ -1,0 +1,1 @@
+"""The two solvers, and the losses and weights that they are given."""

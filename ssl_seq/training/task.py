@@ -1,0 +1,95 @@
+"""What one run of a classifier learns from."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from ssl_seq.core.semirings import MASK
+from ssl_seq.core.sequences import Sequences
+
+
+class Labeled(NamedTuple):
+    """L sequences with their classes [L] and weights [L]."""
+
+    sequences: Sequences
+    labels: Array
+    weights: Array
+
+    def minibatch(self, key: Array, size: int) -> "Labeled":
+        """At most `size` of them, reweighted so that weighted sums stay unbiased."""
+        if size >= self.sequences.count:
+            return self
+        rows, scale = draw_rows(key, self.sequences.count, size)
+        return Labeled(self.sequences.take(rows, distinct=True), self.labels[rows], scale * self.weights[rows])
+
+
+class Task(NamedTuple):
+    """A pool of N sequences, of which L are labeled. Runs that share a pool differ in a row of indices and a key."""
+
+    pool: Sequences
+    rows: Array  # [L] distinct rows of the pool
+    labels: Array  # [L] their classes, from 0 to C - 1
+    allowed: Array  # [N, C] the classes that each sequence may have
+    weights: Array  # [N] how much each sequence counts
+    key: Array
+    shared: Any = None  # What the method's `prepare` computed from the pool alone.
+
+    @property
+    def class_count(self) -> int:
+        return self.allowed.shape[-1]
+
+    @property
+    def labeled(self) -> Labeled:
+        return Labeled(self.pool.take(self.rows, distinct=True), self.labels, self.weights[self.rows])
+
+    @property
+    def is_labeled(self) -> Array:
+        return jnp.zeros(self.pool.count, bool).at[self.rows].set(True)
+
+    @property
+    def unlabeled_weights(self) -> Array:
+        return jnp.where(self.is_labeled, 0, self.weights)
+
+    @property
+    def has_unlabeled(self) -> bool:
+        return self.rows.shape[-1] < self.pool.count
+
+    def constrain(self, logits: Array) -> Array:
+        """Pool `logits` [N, C] with the classes that a label or a partial label rules out masked."""
+        return jnp.where(self.allowed, logits, MASK)
+
+
+def make_task(
+    pool: Sequences,
+    rows: ArrayLike,
+    labels: ArrayLike,
+    class_count: int,
+    key: Array,
+    allowed: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> Task:
+    """A task in which the distinct `rows` [L] of the pool have `labels` [L].
+
+    Args:
+      allowed: [N, C] partial labels: the classes that each unlabeled sequence may have. By default, all.
+      weights: [N] sample weights. By default, one.
+    """
+    rows, labels = jnp.asarray(rows), jnp.asarray(labels)
+    if rows.shape != labels.shape or rows.size == 0:
+        raise ValueError(f"Expected one label for each of at least one row, got {labels.size} for {rows.size}.")
+    allowed = jnp.ones((pool.count, class_count), bool) if allowed is None else jnp.asarray(allowed)
+    allowed = allowed.at[rows].set(jax.nn.one_hot(labels, class_count, dtype=bool))
+    weights = jnp.where(pool.lengths > 0, 1.0 if weights is None else jnp.asarray(weights), 0)
+    return Task(pool, rows, labels, allowed, weights.astype(pool.frames.dtype), key)
+
+
+def draw_rows(key: Array, count: int, size: int) -> tuple[Array, float]:
+    """`size` distinct rows below `count`, one from each of `size` even strides, and the rows that each stands for."""
+    size = min(size, count)
+    edges = jnp.arange(size + 1) * (count // size) + jnp.minimum(jnp.arange(size + 1), count % size)
+    within, turn = jax.random.split(key)
+    rows = jax.random.randint(within, (size,), edges[:-1], edges[1:]) + jax.random.randint(turn, (), 0, count)
+    return rows % count, count / size
