@@ -6,7 +6,7 @@ from ssl_seq.datasets.dataset import Dataset, split
 from ssl_seq.features.charts import CHANNELS, IDEAL_SHAPES, PATTERNS, Pattern, chart_frames
 from ssl_seq.io.corpus import make_corpus
 
-# Set from the supervised HMM's accuracy alone (docs/datasets.md). Changing it changes every result on cp4 and cp8.
+# This and the ideal shapes are set from the supervised HMM's accuracy alone; see docs/datasets.md.
 NOISE = 0.1
 
 _DAYS = (25, 60)

@@ -8,10 +8,10 @@ CHANNELS = ("slope", "height")
 
 # The heights of each ideal shape's turning points, from the trough where it starts to the one where it ends.
 IDEAL_SHAPES = {
-    "head_and_shoulders": (0.0, 0.65, 0.3, 1.0, 0.3, 0.65, 0.0),
-    "double_top": (0.0, 1.0, 0.45, 1.0, 0.0),
+    "head_and_shoulders": (0.0, 0.75, 0.35, 1.0, 0.35, 0.75, 0.0),
+    "double_top": (0.0, 1.0, 0.55, 1.0, 0.0),
     "triple_top": (0.0, 1.0, 0.45, 1.0, 0.45, 1.0, 0.0),
-    "ascending_triangle": (0.0, 1.0, 0.25, 1.0, 0.5, 1.0, 0.7),
+    "ascending_triangle": (0.0, 1.0, 0.25, 1.0, 0.35, 1.0, 0.45),
 }
 
 
