@@ -5,6 +5,7 @@ sampled path under `Sampling`. `tick` is an integer that differs at every call w
 """
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -82,6 +83,19 @@ class _Max(Semiring):
 
     def reduce(self, scores: Array, tick: Array) -> Array:
         return _pick(scores, scores)
+
+    def propagate(self, alpha: Array, transitions: Array, tick: Array) -> Array:
+        """Finds the best predecessors by unrolled comparisons, which a CPU vectorises as it does not `argmax`."""
+        before, moves = lax.stop_gradient((alpha, transitions))
+
+        def compare(state: Array, best: tuple[Array, Array]) -> tuple[Array, Array]:
+            scores = before[:, state, None] + moves[:, state, :, None]
+            return jnp.maximum(scores, best[0]), jnp.where(scores > best[0], state, best[1])
+
+        nothing = jnp.full(alpha.shape, -jnp.inf, jnp.result_type(alpha, transitions)), jnp.zeros(alpha.shape, int)
+        source = lax.fori_loop(0, alpha.shape[1], compare, nothing, unroll=48)[1]
+        gather = functools.partial(jnp.take_along_axis, indices=source, mode="promise_in_bounds")
+        return gather(alpha, axis=1) + gather(transitions.swapaxes(1, 2), axis=2)
 
 
 @dataclasses.dataclass(frozen=True)
