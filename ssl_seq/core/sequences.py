@@ -52,17 +52,25 @@ def round_up(size: int, steps_per_doubling: int = 4) -> int:
     return max(1, -(-size // step) * step)
 
 
-def from_flat(frames: ArrayLike, lengths: ArrayLike, count: int | None = None) -> Sequences:
-    """Sequences from concrete frames [sum of lengths, D] laid end to end, with empty ones added to reach `count`."""
+def from_flat(frames: ArrayLike, lengths: ArrayLike, count: int | None = None, coarse: bool = False) -> Sequences:
+    """Sequences from concrete frames [sum of lengths, D] laid end to end.
+
+    Args:
+      count: add empty sequences to reach this many.
+      coarse: round every size, the count too, up to a power of two, so that a compiled program is nearly always found.
+    """
     frames, lengths = np.asarray(frames), np.asarray(lengths, np.int32)
     if frames.ndim != 2 or lengths.sum() != len(frames):
         raise ValueError(f"Expected frames of shape [{lengths.sum()}, channels], got {list(frames.shape)}.")
-    lengths = np.pad(lengths, (0, (count or len(lengths)) - len(lengths)))
+    steps = 1 if coarse else 4
+    count = count or (round_up(max(len(lengths), 16), steps) if coarse else len(lengths))
+    longest = round_up(int(lengths.max()), steps)
+    lengths = np.pad(lengths, (0, count - len(lengths)))
     dtype = jax.dtypes.canonicalize_dtype(frames.dtype if frames.dtype.kind == "f" else float)
-    padded = np.zeros((round_up(len(frames)), frames.shape[1]), dtype)
+    padded = np.zeros((round_up(max(len(frames), 16 * min(longest, 256) * coarse), steps), frames.shape[1]), dtype)
     padded[: len(frames)] = frames
     starts = np.where(lengths > 0, np.cumsum(lengths, dtype=np.int32) - lengths, 0)
-    return Sequences(*jax.device_put((padded, starts, lengths)), round_up(int(lengths.max())), len(padded))
+    return Sequences(*jax.device_put((padded, starts, lengths)), longest, len(padded))
 
 
 def pack(sequences: Iterable[ArrayLike]) -> Sequences:

@@ -9,9 +9,12 @@ import numpy as np
 from ssl_seq.core import topology
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.gaussians import COVARIANCE_KINDS
+from ssl_seq.features.frames import FEATURE_KINDS
 from ssl_seq.methods.base import Method, config, option
+from ssl_seq.methods.preparation import Preparation
 from ssl_seq.methods.state import State
 from ssl_seq.models.hmm import Hmm, to_hcrf
+from ssl_seq.models.scorer import Scorer
 from ssl_seq.training.em import Assignment, Prior, fit_em, m_step
 from ssl_seq.training.flat_start import even_statistics, pooled_prior
 from ssl_seq.training.task import Labeled, Task
@@ -31,15 +34,16 @@ class SupervisedHmm(Method):
     reports = ("hmm",)
 
     states: int | tuple[int, ...] = option(5, "States per class: one count, or one for each class.")
+    features: str = option("none", "What the frames are turned into first.", FEATURE_KINDS)
     topology: str = option("left_right", "Which transitions are allowed.", ("left_right", "ergodic"))
     skips: int = option(0, "States that a left-right chain may skip in one move.")
     start_cost: float = option(3.0, "Prior cost in nats of each state that a left-right path leaves out at the start.")
     end_cost: float = option(3.0, "Cost in nats of each state that a left-right path leaves out at the end.")
     covariance: str = option("full", "The kind of covariance.", COVARIANCE_KINDS)
     prior_frames: float = option(
-        3.0, "Frames per channel that the covariance prior is worth. 0 is maximum likelihood with a floor."
+        1.0, "Frames per channel that the covariance prior is worth. 0 is maximum likelihood with a floor."
     )
-    variance_floor: float = option(0.05, "Variance added in every direction of the standardised frames.", low=1e-9)
+    variance_floor: float = option(0.1, "Variance added in every direction of the standardised frames.", low=1e-9)
     em_steps: int = option(4, "EM steps in each fit of the HMM.")
 
     def __post_init__(self) -> None:
@@ -47,6 +51,15 @@ class SupervisedHmm(Method):
         counts = self.states if isinstance(self.states, tuple) else (self.states,)
         if not counts or not all(isinstance(n, numbers.Integral) and 1 <= n <= MAX_STATES for n in counts):
             raise ValueError(f"states must be whole numbers from 1 to {MAX_STATES}, not {self.states!r}.")
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.features)
+
+    def cells_per_frame(self, class_count: int) -> int:
+        """Roughly how many numbers a frame costs, for planning memory."""
+        states = int(np.max(self.states))
+        return class_count * states * (states if self.topology == "ergodic" else 1)
 
     def chain(self, class_count: int) -> Chain:
         states = self.states if isinstance(self.states, tuple) else (self.states,) * class_count
@@ -68,3 +81,6 @@ class SupervisedHmm(Method):
     def init(self, task: Task, start: State) -> State:
         hmm, prior = self.fit_hmm(task.labeled, task.class_count)
         return State(hmm, to_hcrf(hmm), prior)
+
+    def models(self, state: State) -> dict[str, Scorer]:
+        return {name: Scorer.of(to_hcrf(state.hmm) if name == "hmm" else state.hcrf) for name in self.reports}

@@ -9,7 +9,6 @@ from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.ssl_hcrf import SslHcrf
 from ssl_seq.methods.state import State
 from ssl_seq.training.em import fit_em
-from ssl_seq.training.pseudo_labels import assign, sequence_weights
 from ssl_seq.training.task import Task
 
 
@@ -44,11 +43,11 @@ class Iha(SslHcrf):
         if not task.has_unlabeled:
             return state
         logits = task.constrain(self.logits(state.hcrf, task.pool))
-        assignment = assign(logits, sequence_weights(task, self.unlabeled_weight), self.strategy, self.threshold)
-        hmm = fit_em(state.hmm, task.pool, assignment, state.prior, self.em_steps)
+        hmm = fit_em(state.hmm, task.pool, self.assignment(task, logits), state.prior, self.em_steps)
         classes, weights = logits.argmax(1), task.unlabeled_weights
         changed = (weights * (classes != state.extra.classes)).sum() / (weights.sum() + 1e-9)
-        return State(hmm, self.fit_hcrf(hmm, task.labeled, task.key), state.prior, PseudoLabels(classes, changed))
+        hcrf = self.fit_hcrf(hmm, task.labeled, task.key)
+        return self.unless_supervised(task, State(hmm, hcrf, state.prior, PseudoLabels(classes, changed)), state)
 
     def has_settled(self, state: State) -> Array | bool:
         return False if self.settle is None else state.extra.changed <= self.settle

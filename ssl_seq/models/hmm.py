@@ -1,5 +1,6 @@
 """The Gaussian HMM with one chain per class, and its exact map to an HCRF."""
 
+import dataclasses
 from typing import NamedTuple
 
 import jax
@@ -9,6 +10,7 @@ from jax import Array
 from ssl_seq.core.chain import Chain, sample_paths
 from ssl_seq.core.gaussians import factorize, kind_of, natural_weights
 from ssl_seq.core.sequences import Sequences, from_padded
+from ssl_seq.core.topology import normalize
 from ssl_seq.models.hcrf import Hcrf
 
 
@@ -24,6 +26,23 @@ class Hmm(NamedTuple):
 def to_hcrf(hmm: Hmm) -> Hcrf:
     """The HCRF whose class scores are the HMM's log p(x, y) (Soullard et al. 2013, Section 3). Differentiable."""
     return Hcrf(hmm.log_class_prior, hmm.chain, *natural_weights(hmm.means, hmm.covariances))
+
+
+def displace(hmm: Hmm, offset: Hmm) -> Hmm:
+    """A valid HMM for any `offset` of the same shape, and `hmm` itself at zero: coordinates for gradient descent."""
+    chain = dataclasses.replace(
+        hmm.chain,
+        start=normalize(hmm.chain.start + offset.chain.start),
+        transitions=normalize(hmm.chain.transitions + offset.chain.transitions),
+    )
+    if kind_of(hmm.means, hmm.covariances) == "full":
+        is_diagonal = jnp.eye(hmm.means.shape[-1], dtype=bool)
+        stretch = jnp.where(is_diagonal, jnp.exp(offset.covariances), jnp.tril(offset.covariances))
+        root = jnp.matmul(factorize(hmm.covariances)[2], stretch, precision="highest")
+        covariances = jnp.matmul(root, root.mT, precision="highest")
+    else:
+        covariances = hmm.covariances * jnp.exp(2 * offset.covariances)
+    return Hmm(normalize(hmm.log_class_prior + offset.log_class_prior), chain, hmm.means + offset.means, covariances)
 
 
 def sample(key: Array, hmm: Hmm, classes: Array, lengths: Array, max_length: int) -> tuple[Sequences, Array]:

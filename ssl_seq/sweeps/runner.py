@@ -1,7 +1,7 @@
 """Runs methods on many labeled subsets: `vmap` over runs, in chunks that fit memory, on every device."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -84,7 +84,7 @@ def run_chunks(
     subsets: np.ndarray,
     key: Array,
     curves: bool = False,
-    runs: np.ndarray | None = None,
+    finished: Container[tuple[str, int]] = (),
 ) -> Iterator[Finished]:
     """Yields results as they finish. Methods on the same problem train the stages that they share only once.
 
@@ -93,9 +93,9 @@ def run_chunks(
       subsets: [runs, L] the labeled rows of each run, the same for every method.
       key: run r gets `fold_in(key, r)`.
       curves: test every round's models, not only the last.
-      runs: which rows of `subsets` to run. By default, all.
+      finished: (method, run) pairs to leave out, when resuming.
     """
-    runs = np.arange(len(subsets)) if runs is None else runs
+    runs = np.arange(len(subsets))
     size = runs_per_chunk(len(subsets), max(problems[name].cells(method) for name, method in methods.items()))
     for first in range(0, len(runs), size):
         chunk = runs[first : first + size]
@@ -103,6 +103,8 @@ def run_chunks(
         keys = jax.vmap(jax.random.fold_in, (None, 0))(key, padded)
         done: dict[tuple[int, Method], tuple[Any, list]] = {}
         for name, method in methods.items():
+            if all((name, run) in finished for run in chunk.tolist()):
+                continue
             _, history = _stage(method, problems[name], subsets[padded], keys, curves, done)
             accuracies = {
                 model: np.stack([_evaluate(problems[name], models[model]) for models in history], 1)[: len(chunk)]

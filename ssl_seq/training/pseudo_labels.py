@@ -24,6 +24,25 @@ def sequence_weights(task: Task, unlabeled_weight: Array | float | None) -> Arra
     return task.weights * each / jnp.maximum(each_labeled, each_unlabeled)
 
 
+def pool_matters(task: Task, weights: Array) -> Array:
+    """Whether `weights` [N] give any unlabeled sequence a say. If not, a method keeps its supervised result."""
+    return jnp.where(task.is_labeled, 0, weights).sum() > 0
+
+
+def rank_within(groups: Array, scores: Array) -> Array:
+    """[N] each item's place, from 0, among the items of its group in order of falling score."""
+    order = jnp.lexsort((-scores, groups))
+    place = jnp.arange(len(order))
+    is_first = groups[order] != jnp.roll(groups[order], 1)
+    return jnp.zeros_like(order).at[order].set(place - jax.lax.cummax(jnp.where(is_first, place, 0)))
+
+
+def lead(logits: Array) -> Array:
+    """[N] how far the best class is ahead of the second."""
+    is_best = jax.nn.one_hot(logits.argmax(-1), logits.shape[-1], dtype=bool)
+    return logits.max(-1) - jnp.where(is_best, -jnp.inf, logits).max(-1)
+
+
 def assign(logits: Array, weights: Array, strategy: str, threshold: Array | float) -> Assignment:
     """Shares each sequence's weight [N] among the classes, given `logits` [N, C] in which labels are masks.
 

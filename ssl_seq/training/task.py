@@ -35,7 +35,7 @@ class Task(NamedTuple):
     allowed: Array  # [N, C] the classes that each sequence may have
     weights: Array  # [N] how much each sequence counts
     key: Array
-    shared: Any = None  # What the method's `prepare` computed from the pool alone.
+    shared: Any = None  # What the method's `preparation` computed from the pool alone.
 
     @property
     def class_count(self) -> int:
@@ -57,9 +57,16 @@ class Task(NamedTuple):
     def has_unlabeled(self) -> bool:
         return self.rows.shape[-1] < self.pool.count
 
-    def constrain(self, logits: Array) -> Array:
-        """Pool `logits` [N, C] with the classes that a label or a partial label rules out masked."""
-        return jnp.where(self.allowed, logits, MASK)
+    def minibatch(self, key: Array, size: int) -> tuple[Array, Sequences, float]:
+        """At most `size` rows of the pool, their sequences, and how many of the pool each stands for."""
+        if size >= self.pool.count:
+            return jnp.arange(self.pool.count), self.pool, 1.0
+        rows, scale = draw_rows(key, self.pool.count, size)
+        return rows, self.pool.take(rows, distinct=True), scale
+
+    def constrain(self, logits: Array, rows: Array | None = None) -> Array:
+        """Masks the classes that a label or a partial label rules out, in `logits` of the pool or of its `rows`."""
+        return jnp.where(self.allowed if rows is None else self.allowed[rows], logits, MASK)
 
 
 def make_task(
@@ -70,12 +77,14 @@ def make_task(
     key: Array,
     allowed: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    shared: Any = None,
 ) -> Task:
     """A task in which the distinct `rows` [L] of the pool have `labels` [L].
 
     Args:
       allowed: [N, C] partial labels: the classes that each unlabeled sequence may have. By default, all.
       weights: [N] sample weights. By default, one.
+      shared: what the method's `preparation` computed from the pool.
     """
     rows, labels = jnp.asarray(rows), jnp.asarray(labels)
     if rows.shape != labels.shape or rows.size == 0:
@@ -83,12 +92,11 @@ def make_task(
     allowed = jnp.ones((pool.count, class_count), bool) if allowed is None else jnp.asarray(allowed)
     allowed = allowed.at[rows].set(jax.nn.one_hot(labels, class_count, dtype=bool))
     weights = jnp.where(pool.lengths > 0, 1.0 if weights is None else jnp.asarray(weights), 0)
-    return Task(pool, rows, labels, allowed, weights.astype(pool.frames.dtype), key)
+    return Task(pool, rows, labels, allowed, weights.astype(pool.frames.dtype), key, shared)
 
 
 def draw_rows(key: Array, count: int, size: int) -> tuple[Array, float]:
     """`size` distinct rows below `count`, one from each of `size` even strides, and the rows that each stands for."""
-    size = min(size, count)
     edges = jnp.arange(size + 1) * (count // size) + jnp.minimum(jnp.arange(size + 1), count % size)
     within, turn = jax.random.split(key)
     rows = jax.random.randint(within, (size,), edges[:-1], edges[1:]) + jax.random.randint(turn, (), 0, count)

@@ -1,0 +1,73 @@
+"""Compares methods over many random labeled subsets, the same ones for every method.
+
+  ssl-seq sweep --dataset japanese_vowels --methods hmm,iha --labels_per_class 2 --runs 20
+  ssl-seq sweep --train train.csv --test test.csv --methods hmm,auto --output results
+
+The same command resumes a sweep whose --output folder was left unfinished.
+"""
+
+from pathlib import Path
+
+import jax
+import numpy as np
+from absl import flags
+
+from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
+from ssl_seq.cli.sweeping import Plan, fingerprint, format_table, run_plan
+from ssl_seq.datasets import DATASET_NAMES, Dataset, load_dataset
+from ssl_seq.datasets.problems import cut, encode
+from ssl_seq.io import read_sequences
+from ssl_seq.methods.registry import METHODS, make_methods
+from ssl_seq.sweeps.classification import prepare
+from ssl_seq.sweeps.subsets import draw_subsets
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    to = {"flag_values": values}
+    sources = f"{', '.join(DATASET_NAMES)}, an .npz file or a folder of images."
+    flags.DEFINE_string("dataset", None, f"{sources} By default japanese_vowels.", **to)
+    flags.DEFINE_string("train", None, "A file of training sequences, instead of --dataset.", **to)
+    flags.DEFINE_string("test", None, "A file of test sequences, with --train.", **to)
+    flags.DEFINE_list("methods", "hmm,iha,auto", f"Any of {', '.join(METHODS)}.", **to)
+    flags.DEFINE_string("labels_per_class", "5", "Labels that each run sees in each class, or `all`.", **to)
+    flags.DEFINE_integer("pool_per_class", None, "Use at most so many training sequences per class.", 1, **to)
+    flags.DEFINE_integer("runs", 20, "Random labeled subsets.", 1, **to)
+    flags.DEFINE_integer("seed", 0, "Seed of the subsets and the fits.", 0, 2**31 - 1, **to)
+    flags.DEFINE_string("output", None, "A folder for results.csv, curves.csv, a plot and the settings.", **to)
+    flags.DEFINE_boolean("curves", True, "With --output, test every round and not only the last.", **to)
+    define_method_flags(values, METHODS.values())
+    define_reading_flags(values)
+
+
+def label_count(text: str) -> int | None:
+    """The value of a flag such as --labels_per_class; None for all."""
+    if text != "all" and not (text.isdecimal() and int(text) > 0):
+        raise ValueError(f"the number of labels must be at least 1, or `all`, not {text!r}")
+    return None if text == "all" else int(text)
+
+
+def _dataset(values: flags.FlagValues) -> Dataset:
+    if values.train is None:
+        return load_dataset(values.dataset or "japanese_vowels")
+    options = read_options(values)
+    return Dataset(Path(values.train).name, read_sequences(values.train, options), read_sequences(values.test, options))
+
+
+def _plan(values: flags.FlagValues) -> Plan:
+    per_class, dataset = label_count(values.labels_per_class), _dataset(values)
+    problem, classes, states = encode(cut(dataset, values.pool_per_class))
+    methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})
+    subsets = draw_subsets(np.asarray(problem.labels), per_class, values.runs, values.seed, classes)
+    title = f"{dataset.name}, {values.labels_per_class} labels per class, {values.runs} runs"
+    problems = prepare(methods, problem, jax.random.key(values.seed))
+    return Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
+
+
+def main(values: flags.FlagValues) -> None:
+    if (values.train is None) != (values.test is None) or (values.train and values.dataset):
+        raise ValueError("give either --dataset, or both --train and --test")
+    if not values.methods:
+        raise ValueError("--methods names no method")
+    plan = _plan(values)
+    results = run_plan(plan, Path(values.output) if values.output else None, bool(values.curves and values.output))
+    print(plan.title, format_table(results), sep="\n")

@@ -1,0 +1,43 @@
+"""What the estimators share."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+
+
+class MethodEstimator(BaseEstimator):
+    """Treats a method's options, given as extra keywords, as parameters that `clone` and searches can see."""
+
+    random_state: Any
+
+    def _set_options(self, options: dict[str, Any]) -> None:
+        self._option_names = tuple(dict.fromkeys([*getattr(self, "_option_names", ()), *options]))
+        vars(self).update(options)
+
+    def _options(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self._option_names}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep) | self._options()
+
+    def set_params(self, **params: Any) -> "MethodEstimator":
+        own = self._get_param_names()
+        self._set_options({name: value for name, value in params.items() if name not in own})
+        return super().set_params(**params)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, numbers.Integral):
+            return int(self.random_state) % 2**31
+        return int(check_random_state(self.random_state).randint(2**31))
+
+
+def checked_weights(sample_weight: Any, count: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, float)
+    if weights.shape != (count,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight must be {count} finite numbers, none negative.")
+    return weights

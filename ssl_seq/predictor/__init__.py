@@ -1,0 +1,1 @@
+"""Fitted models, with their preprocessing and label names."""

@@ -1,0 +1,68 @@
+"""Saves and loads a classifier. An array's name is its path in the model, such as `hmm.chain.start`."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ssl_seq.core.chain import Chain
+from ssl_seq.features.frames import FrameFeatures
+from ssl_seq.features.standardize import Standardizer
+from ssl_seq.io.files import PathLike
+from ssl_seq.io.model_file import open_model, save_model
+from ssl_seq.io.npz import Arrays
+from ssl_seq.models.hcrf import Hcrf
+from ssl_seq.models.hmm import Hmm
+from ssl_seq.models.scorer import Expert, Scorer
+from ssl_seq.predictor.classifier import Classifier
+from ssl_seq.predictor.targets import class_array
+
+
+def save_classifier(path: PathLike, model: Classifier) -> None:
+    parts = {name: getattr(model, name) for name in ("standardizer", "features", "scorer", "hmm")}
+    arrays = {jax.tree_util.keystr(at, simple=True, separator="."): x for at, x in jax.tree.leaves_with_path(parts)}
+    header = {
+        "method": model.method,
+        "options": dict(model.options),
+        "classes": model.classes.tolist(),
+        "channels": model.channels,
+        "features": model.features.kind,
+        "experts": len(model.scorer.experts),
+        "reach": model.hmm.chain.reach,
+    }
+    save_model(path, "classifier", header, arrays)
+
+
+def _under(prefix: str, arrays: Arrays) -> dict[str, Any]:
+    return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
+
+
+def _with_chain(kind: type, arrays: Arrays, reach: int | None) -> Any:
+    chain = Chain(**_under("chain.", arrays), reach=reach)
+    return jax.tree.map(jnp.asarray, kind(chain=chain, **{name: x for name, x in arrays.items() if "." not in name}))
+
+
+def _expert(arrays: Arrays, reach: int | None) -> Expert:
+    weights = _with_chain(Hcrf, _under("weights.", arrays), reach)
+    return Expert(weights, *jax.tree.map(jnp.asarray, (arrays["share"], arrays.get("projection"))))
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def load_classifier(path: PathLike) -> Classifier:
+    with open_model(path, "classifier") as (header, arrays):
+        experts = [_expert(_under(f"scorer.experts.{n}.", arrays), header["reach"]) for n in range(header["experts"])]
+        classes: np.ndarray = class_array(list(_as_tuples(header["classes"])))
+        return Classifier(
+            header["method"],
+            {name: _as_tuples(value) for name, value in header["options"].items()},
+            classes,
+            _as_tuples(header["channels"]),
+            Standardizer(**_under("standardizer.", arrays)),
+            FrameFeatures(header["features"], jax.tree.map(jnp.asarray, _under("features.parameters.", arrays))),
+            Scorer(tuple(experts)),
+            _with_chain(Hmm, _under("hmm.", arrays), header["reach"]),
+        )
