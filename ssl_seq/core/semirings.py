@@ -14,8 +14,8 @@ from jax import Array, lax
 
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
 
-# log(1 + exp(-gap)) is the fourth power of a polynomial in 4 / (4 + gap), to 1e-6: float32's own rounding of a
-# score of 10. On a CPU that takes half the time of exp and log.
+# log(1 + exp(-gap)) is the fourth power of a polynomial in 4 / (4 + gap), to 2e-6: float32's own rounding of a
+# score of 20. On a CPU that takes half the time of exp and log.
 _GAP_LIMIT = 20.0
 _gaps = np.linspace(0, _GAP_LIMIT, 1000)
 _roots = np.logaddexp(0, -_gaps) ** 0.25
