@@ -7,7 +7,8 @@ from ssl_seq.core.chain import Chain, log_partition, marginals, sample_paths, vi
 from ssl_seq.core.semirings import LOG, MASK, MAX
 from ssl_seq.core.sequences import Sequences, from_flat, from_padded, pack, unpack
 from ssl_seq.core.topology import ergodic, left_right
-from ssl_seq.features.frames import FrameFeatures, fit_features
+from ssl_seq.features.fitting import fit_features
+from ssl_seq.features.frames import FrameFeatures
 from ssl_seq.features.standardize import Standardizer, fit_standardizer
 from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.driver import fit

@@ -59,7 +59,7 @@ def _plan(values: flags.FlagValues) -> Plan:
     methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})
     subsets = draw_subsets(np.asarray(problem.labels), per_class, values.runs, values.seed, classes)
     title = f"{dataset.name}, {values.labels_per_class} labels per class, {values.runs} runs"
-    problems = prepare(methods, problem, jax.random.key(values.seed))
+    problems = prepare(methods, problem, jax.random.key(values.seed), subsets.shape[1])
     return Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
 
 

@@ -40,6 +40,12 @@ def emission_scores(weights: Array, frames: Array) -> Array:
     return jnp.einsum("cfk,fb->ckb", weights, inputs, precision="highest")
 
 
+def tied_emission_scores(linear: Array, quadratic: Array, frames: Array) -> Array:
+    """Likewise for weights [C, 1 + D, K], and `quadratic` weights [C, Q, 1] that a class's states share."""
+    shared = emission_scores(jnp.pad(quadratic, [(0, 0), (1 + len(frames), 0), (0, 0)]), frames)
+    return emission_scores(linear, frames) + shared
+
+
 def factorize(matrices: Array) -> tuple[Array, Array, Array]:
     """The inverse, log-determinant and Cholesky factor of positive definite matrices [..., D, D].
 

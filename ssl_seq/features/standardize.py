@@ -9,22 +9,22 @@ _SAMPLE = 100_000
 
 
 class Standardizer(NamedTuple):
-    """Per channel [D]: the mean, the reciprocal of the deviation, and the bounds to which results are clipped."""
+    """Per channel [D]: the median, the reciprocal of the deviation, and the bounds to which results are clipped."""
 
-    mean: np.ndarray
+    center: np.ndarray
     scale: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
     def __call__(self, frames: np.ndarray, dtype: type | np.dtype = np.float32) -> np.ndarray:
-        """Standardised `frames` [F, D]. NaN becomes the mean."""
+        """Standardised `frames` [F, D]. NaN becomes the median."""
         result = np.empty(frames.shape, dtype)
         block = max(1, 2**15 // frames.shape[1])  # Whole blocks as flat rows: numpy is slow along a short last axis.
-        mean, scale, low, high = (np.tile(x, min(block, len(frames))) for x in self)
+        center, scale, low, high = (np.tile(x, min(block, len(frames))) for x in self)
         for start in range(0, len(frames), block):
             values = frames[start : start + block].reshape(-1)
             size = len(values)
-            values = values - mean[:size]
+            values = values - center[:size]
             values *= scale[:size]
             np.minimum(np.maximum(values, low[:size], out=values), high[:size], out=values)
             values[np.isnan(values)] = 0
@@ -43,10 +43,10 @@ def _fit_channel(values: np.ndarray) -> tuple[float, float, float, float]:
         low, high = values.min(), values.max()
     low, high = low - _FENCE * (high - low), high + _FENCE * (high - low)
     values = values[(values >= low) & (values <= high)]
-    mean = values.mean()
-    unit = np.abs(values - mean).max()  # Squares of very large or small values would overflow or vanish.
-    scale = 1 / (unit * ((values - mean) / unit).std())
-    return mean, scale, (low - mean) * scale, (high - mean) * scale
+    center = sample[len(sample) // 2]  # Unlike the mean, it leaves small sequences their digits beside large ones.
+    unit = np.abs(values - center).max()  # Squares of very large or small values would overflow or vanish.
+    scale = 1 / (unit * ((values - center) / unit).std())
+    return center, scale, (low - center) * scale, (high - center) * scale
 
 
 def fit_standardizer(frames: np.ndarray) -> Standardizer:

@@ -1,7 +1,6 @@
 """`hmm`: one HMM per class, from the labeled sequences alone."""
 
 import math
-import numbers
 
 import jax
 import numpy as np
@@ -9,17 +8,13 @@ import numpy as np
 from ssl_seq.core import topology
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.gaussians import COVARIANCE_KINDS
-from ssl_seq.features.frames import FEATURE_KINDS
-from ssl_seq.methods.base import Method, config, option
-from ssl_seq.methods.preparation import Preparation
+from ssl_seq.methods.base import config, option
+from ssl_seq.methods.classifier import ClassifierMethod, check_states, states_by_class
 from ssl_seq.methods.state import State
 from ssl_seq.models.hmm import Hmm, to_hcrf
-from ssl_seq.models.scorer import Scorer
 from ssl_seq.training.em import Assignment, Prior, fit_em, m_step
 from ssl_seq.training.flat_start import even_statistics, pooled_prior
 from ssl_seq.training.task import Labeled, Task
-
-MAX_STATES = 256
 
 
 def states_for(lengths: np.ndarray) -> int:
@@ -28,13 +23,12 @@ def states_for(lengths: np.ndarray) -> int:
 
 
 @config
-class SupervisedHmm(Method):
+class SupervisedHmm(ClassifierMethod):
     """A flat start, then EM. Its options describe the model, and every other method of the paper inherits them."""
 
     reports = ("hmm",)
 
     states: int | tuple[int, ...] = option(5, "States per class: one count, or one for each class.")
-    features: str = option("none", "What the frames are turned into first.", FEATURE_KINDS)
     topology: str = option("left_right", "Which transitions are allowed.", ("left_right", "ergodic"))
     skips: int = option(0, "States that a left-right chain may skip in one move.")
     start_cost: float = option(3.0, "Prior cost in nats of each state that a left-right path leaves out at the start.")
@@ -48,23 +42,14 @@ class SupervisedHmm(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        counts = self.states if isinstance(self.states, tuple) else (self.states,)
-        if not counts or not all(isinstance(n, numbers.Integral) and 1 <= n <= MAX_STATES for n in counts):
-            raise ValueError(f"states must be whole numbers from 1 to {MAX_STATES}, not {self.states!r}.")
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.features)
+        check_states(self.states)
 
     def cells_per_frame(self, class_count: int) -> int:
-        """Roughly how many numbers a frame costs, for planning memory."""
         states = int(np.max(self.states))
         return class_count * states * (states if self.topology == "ergodic" else 1)
 
     def chain(self, class_count: int) -> Chain:
-        states = self.states if isinstance(self.states, tuple) else (self.states,) * class_count
-        if len(states) != class_count:
-            raise ValueError(f"states has {len(states)} counts, but there are {class_count} classes.")
+        states = states_by_class(self.states, class_count)
         if self.topology == "ergodic":
             return topology.ergodic(states)
         return topology.left_right(states, self.skips, self.start_cost, self.end_cost)
@@ -81,6 +66,3 @@ class SupervisedHmm(Method):
     def init(self, task: Task, start: State) -> State:
         hmm, prior = self.fit_hmm(task.labeled, task.class_count)
         return State(hmm, to_hcrf(hmm), prior)
-
-    def models(self, state: State) -> dict[str, Scorer]:
-        return {name: Scorer.of(to_hcrf(state.hmm) if name == "hmm" else state.hcrf) for name in self.reports}

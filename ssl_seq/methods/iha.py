@@ -24,6 +24,7 @@ class Iha(SslHcrf):
     reports = ("hmm", "hcrf")
 
     rounds: int = option(5, "Rounds of training the pair; the most, if they may settle sooner.")
+    retrain_steps: int = option(4, "EM steps in each round.")
     settle: float | None = option(
         None, "Stop once no more than this share of the pseudo-labels changes in a round.", high=1
     )
@@ -43,7 +44,7 @@ class Iha(SslHcrf):
         if not task.has_unlabeled:
             return state
         logits = task.constrain(self.logits(state.hcrf, task.pool))
-        hmm = fit_em(state.hmm, task.pool, self.assignment(task, logits), state.prior, self.em_steps)
+        hmm = fit_em(state.hmm, task.pool, self.assignment(task, logits), state.prior, self.retrain_steps)
         classes, weights = logits.argmax(1), task.unlabeled_weights
         changed = (weights * (classes != state.extra.classes)).sum() / (weights.sum() + 1e-9)
         hcrf = self.fit_hcrf(hmm, task.labeled, task.key)

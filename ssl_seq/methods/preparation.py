@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from jax import Array
 
 from ssl_seq.core.sequences import Sequences
-from ssl_seq.features.frames import FrameFeatures, fit_features
+from ssl_seq.features.fitting import fit_features
+from ssl_seq.features.frames import FrameFeatures
 
 
 class Prepared(NamedTuple):
@@ -19,5 +20,7 @@ class Prepared(NamedTuple):
 class Preparation:
     features: str
 
-    def __call__(self, pool: Sequences, key: Array) -> Prepared:
-        return Prepared(*fit_features(self.features, pool, key))
+    def __call__(self, pool: Sequences, key: Array, has_unlabeled: bool = True) -> Prepared:
+        """Needs a concrete pool. If every run will have all its labels, some of the work is left out."""
+        features = fit_features(self.features, pool, key)
+        return Prepared(features, features(pool))

@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ssl_seq.methods.auto import Auto
 from ssl_seq.methods.base import Method
 from ssl_seq.methods.cascade import Cascade
+from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.cotraining import Cotraining
 from ssl_seq.methods.entropy_hcrf import EntropyHcrf
 from ssl_seq.methods.hcrf import SupervisedHcrf
@@ -23,8 +25,8 @@ from ssl_seq.methods.weighted_hcrf import WeightedHcrf
 
 M = TypeVar("M", bound=Method)
 
-METHODS: dict[str, type[SupervisedHmm]] = {
-    "auto": Iha,
+METHODS: dict[str, type[ClassifierMethod]] = {
+    "auto": Auto,
     "hmm": SupervisedHmm,
     "hcrf": SupervisedHcrf,
     "ssl_hmm": SslHmm,
@@ -71,7 +73,7 @@ def _make(kind: type[M], options: Mapping[str, Any], suggested: Mapping[str, Any
     return kind(**{option: _plain(values[option]) for option in option_names(kind) if option in values})
 
 
-def make_method(name: str, **options: Any) -> SupervisedHmm:
+def make_method(name: str, **options: Any) -> ClassifierMethod:
     """The classifier's method of that name."""
     return make_methods([name], options, METHODS)[name]
 

@@ -12,5 +12,5 @@ class State(NamedTuple):
 
     hmm: Hmm
     hcrf: Hcrf
-    prior: Prior
+    prior: Prior | Any
     extra: Any = None  # Whatever else a method carries from round to round.

@@ -8,7 +8,7 @@ from jax.tree_util import Partial
 
 from ssl_seq.core import chain as kernel
 from ssl_seq.core.chain import Chain
-from ssl_seq.core.gaussians import emission_scores
+from ssl_seq.core.gaussians import emission_scores, tied_emission_scores
 from ssl_seq.core.semirings import LOG, Semiring
 from ssl_seq.core.sequences import Sequences
 
@@ -20,13 +20,15 @@ class Hcrf(NamedTuple):
     chain: Chain
     constant: Array  # [C, K]
     linear: Array  # [C, K, D]
-    quadratic: Array  # [C, K, Q], where Q is D (D + 1) / 2, D or 1
+    quadratic: Array  # [C, K, Q], where Q is D (D + 1) / 2, D or 1; or [C, 1, Q], shared by a class's states
 
 
 def emitter(weights: Hcrf) -> Partial:
     """The emission scores, in the form that the chain kernel takes."""
-    matrix = jnp.concatenate([weights.constant[..., None], weights.linear, weights.quadratic], axis=-1)
-    return Partial(emission_scores, matrix.swapaxes(1, 2))
+    parts = [weights.constant[..., None], weights.linear]
+    if weights.quadratic.shape[1] < weights.linear.shape[1]:
+        return Partial(tied_emission_scores, jnp.concatenate(parts, -1).mT, weights.quadratic.mT)
+    return Partial(emission_scores, jnp.concatenate([*parts, weights.quadratic], -1).mT)
 
 
 def class_scores(weights: Hcrf, batch: Sequences, classes: Array | None = None, semiring: Semiring = LOG) -> Array:

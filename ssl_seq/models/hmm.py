@@ -20,7 +20,7 @@ class Hmm(NamedTuple):
     log_class_prior: Array  # [C]
     chain: Chain  # Log-probabilities of starts and transitions, and a fixed preference among the ends.
     means: Array  # [C, K, D]
-    covariances: Array  # [C, K, D, D], [C, K, D] or [C, K]
+    covariances: Array  # [C, K, D, D], [C, K, D] or [C, K]. K may be 1, for scoring and sampling only.
 
 
 def to_hcrf(hmm: Hmm) -> Hcrf:
@@ -57,8 +57,9 @@ def sample(key: Array, hmm: Hmm, classes: Array, lengths: Array, max_length: int
     paths = sample_paths(path_key, hmm.chain, silence, classes=classes).reshape(len(classes), max_length)
     noise = jax.random.normal(noise_key, (*paths.shape, channels), hmm.means.dtype)
     visited = jnp.asarray(classes)[:, None], paths
+    shared = visited[0], paths % hmm.covariances.shape[1]
     if kind_of(hmm.means, hmm.covariances) == "full":
-        noise = (factorize(hmm.covariances)[2][visited] * noise[..., None, :]).sum(-1)
+        noise = (factorize(hmm.covariances)[2][shared] * noise[..., None, :]).sum(-1)
     else:
-        noise = jnp.sqrt(hmm.covariances[visited]).reshape(*paths.shape, -1) * noise
+        noise = jnp.sqrt(hmm.covariances[shared]).reshape(*paths.shape, -1) * noise
     return from_padded(hmm.means[visited] + noise, lengths), paths

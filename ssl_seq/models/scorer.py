@@ -1,4 +1,4 @@
-"""What a fitted classifier scores with: a weighted sum of HCRFs, nearly always of just one."""
+"""What a fitted classifier scores with: a weighted sum of HCRFs, for most methods of just one."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ from jax import Array
 
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.models.hcrf import Hcrf, class_scores
+from ssl_seq.models.summary import as_block, summarize
 
 
 def project(batch: Sequences, projection: Array | None) -> Sequences:
@@ -22,6 +23,7 @@ class Expert(NamedTuple):
 
 class Scorer(NamedTuple):
     experts: tuple[Expert, ...]
+    summary: Array | None = None  # [S + 1, C] weights on the summary of a whole sequence, and a bias.
 
     @staticmethod
     def of(weights: Hcrf) -> "Scorer":
@@ -30,4 +32,7 @@ class Scorer(NamedTuple):
     def __call__(self, batch: Sequences) -> Array:
         """[N, C] class scores."""
         scores = [share * class_scores(weights, project(batch, matrix)) for weights, share, matrix in self.experts]
+        if self.summary is not None:
+            summaries = summarize(as_block(batch))
+            scores.append(jnp.matmul(summaries, self.summary[:-1], precision="highest") + self.summary[-1])
         return sum(scores[1:], scores[0])

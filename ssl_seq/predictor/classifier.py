@@ -12,8 +12,9 @@ from ssl_seq.core.sequences import Sequences, from_flat
 from ssl_seq.features.frames import FrameFeatures
 from ssl_seq.features.standardize import Standardizer, fit_standardizer
 from ssl_seq.io import Corpus, match_channels
+from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.driver import fit
-from ssl_seq.methods.hmm import SupervisedHmm, states_for
+from ssl_seq.methods.hmm import states_for
 from ssl_seq.methods.registry import METHODS, make_methods
 from ssl_seq.methods.state import State
 from ssl_seq.models.hmm import Hmm
@@ -31,7 +32,7 @@ def _frame_scores(features: FrameFeatures, scorer: Scorer, batch: Sequences) -> 
 
 
 @jax.jit
-def _final_scorer(method: SupervisedHmm, state: State) -> Scorer:
+def _final_scorer(method: ClassifierMethod, state: State) -> Scorer:
     return method.models(state)[method.reports[-1]]
 
 
@@ -61,7 +62,7 @@ class Classifier:
 
     def batches(self, corpus: Corpus) -> Iterator[tuple[int, Sequences]]:
         """The corpus in standardised blocks, each with the number of its sequences that are not padding."""
-        corpus = match_channels(corpus, self.channels, len(self.standardizer.mean))
+        corpus = match_channels(corpus, self.channels, len(self.standardizer.center))
         ends, first = np.cumsum(corpus.lengths), 0
         while first < len(corpus):
             start = ends[first] - corpus.lengths[first]
@@ -93,8 +94,8 @@ def fit_classifier(
     """Fits the named method. Unless `options` has `states`, they are chosen from the lengths."""
     config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
     standardizer, key = fit_standardizer(corpus.frames), jax.random.key(seed)
-    features, pool, shared = config.preparation(_batch(standardizer, corpus.frames, corpus.lengths), key)
-    rows = np.flatnonzero(targets.labels >= 0)
+    rows, pool = np.flatnonzero(targets.labels >= 0), _batch(standardizer, corpus.frames, corpus.lengths)
+    features, pool, shared = config.preparation(pool, key, len(rows) < len(corpus))
     task = make_task(pool, rows, targets.labels[rows], len(targets.classes), key, targets.allowed, weights, shared)
     state = fit(config, task)
     scorer = _final_scorer(config, state)

@@ -63,6 +63,6 @@ def load_classifier(path: PathLike) -> Classifier:
             _as_tuples(header["channels"]),
             Standardizer(**_under("standardizer.", arrays)),
             FrameFeatures(header["features"], jax.tree.map(jnp.asarray, _under("features.parameters.", arrays))),
-            Scorer(tuple(experts)),
+            Scorer(tuple(experts), jax.tree.map(jnp.asarray, arrays.get("scorer.summary"))),
             _with_chain(Hmm, _under("hmm.", arrays), header["reach"]),
         )

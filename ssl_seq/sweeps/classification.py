@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.methods.base import Method
-from ssl_seq.methods.hmm import SupervisedHmm
+from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.preparation import Preparation
 from ssl_seq.models.scorer import Scorer
 from ssl_seq.sweeps.results import Results, collect
@@ -39,7 +39,7 @@ class Classification:
         return jnp.mean(model(self.test).argmax(1) == self.test_labels, dtype=self.test.frames.dtype)
 
     def cells(self, method: Method) -> int:
-        assert isinstance(method, SupervisedHmm)
+        assert isinstance(method, ClassifierMethod)
         return max(self.pool.max_frames, self.test.max_frames) * method.cells_per_frame(self.class_count)
 
 
@@ -48,19 +48,30 @@ def make_classification(pool: Sequences, labels: ArrayLike, test: Sequences, tes
     return Classification(pool, jnp.asarray(labels), test, jnp.asarray(test_labels), int(np.max(labels)) + 1)
 
 
-def prepare(methods: Mapping[str, SupervisedHmm], problem: Classification, key: Array) -> dict[str, Classification]:
-    """The problem in the form that each method needs. Methods with the same preparation share one."""
+def prepare(
+    methods: Mapping[str, ClassifierMethod], problem: Classification, key: Array, labeled: int = 0
+) -> dict[str, Classification]:
+    """The problem in the form that each method needs. Methods with the same preparation share one.
+
+    Args:
+      labeled: how many of the pool each run has labels for.
+    """
 
     @functools.cache
     def prepared(preparation: Preparation) -> Classification:
-        features, pool, shared = preparation(problem.pool, key)
+        features, pool, shared = preparation(problem.pool, key, labeled < problem.pool.count)
         return dataclasses.replace(problem, pool=pool, test=features(problem.test), shared=shared)
 
     return {name: prepared(method.preparation) for name, method in methods.items()}
 
 
 def sweep(
-    methods: Mapping[str, SupervisedHmm], problem: Classification, subsets: ArrayLike, key: Array, curves: bool = False
+    methods: Mapping[str, ClassifierMethod],
+    problem: Classification,
+    subsets: ArrayLike,
+    key: Array,
+    curves: bool = False,
 ) -> Results:
     """Test accuracies of every method on every one of `subsets` [runs, L]; after every round, if `curves`."""
-    return collect(run_chunks(methods, prepare(methods, problem, key), np.asarray(subsets), key, curves))
+    subsets = np.asarray(subsets)
+    return collect(run_chunks(methods, prepare(methods, problem, key, subsets.shape[1]), subsets, key, curves))

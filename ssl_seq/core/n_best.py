@@ -1,0 +1,43 @@
+"""The n best paths through a dense chain (Seshadri and Sundberg 1994, the parallel list Viterbi algorithm)."""
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ssl_seq.core.chain import Chain
+from ssl_seq.core.semirings import MASK
+from ssl_seq.core.sequences import Sequences, frame_index
+
+
+def n_best(chain: Chain, scores: Sequences, count: int) -> tuple[Array, Array]:
+    """The `count` best paths of each sequence under the first chain, the best first.
+
+    One scan runs over all the frames, so that the work follows their number whatever the lengths.
+
+    Args:
+      scores: N sequences whose frames are the states' scores, [F, K].
+
+    Returns:
+      The paths' states [F, count] and their scores [N, count]. Where there are fewer paths, the rest score `MASK`.
+    """
+    start, moves, end = chain.start[0], chain.transitions[0], chain.end[0]
+    owner, time, is_frame = frame_index(scores)
+    rows, is_last = scores.starts[owner] + time, time == scores.lengths[owner] - 1
+    opening = jnp.full((len(start), count), MASK, start.dtype).at[:, 0].set(start)
+
+    def forward(best: Array, frame: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array, Array]]:
+        """`best` [K, count] scores the paths that end in each state. A pointer is state * count + rank."""
+        emitted, is_first = frame
+        extended, pointers = lax.top_k((moves.T[:, :, None] + best).reshape(len(start), -1), count)
+        best = jnp.maximum(jnp.where(is_first, opening, extended) + emitted[:, None], MASK)
+        return best, (pointers.ravel(), *lax.top_k((best + end[:, None]).ravel(), count))
+
+    def backward(at: Array, frame: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        pointers, endings, ends_here = frame
+        at = jnp.where(ends_here, endings, at)
+        return pointers[at], at // count
+
+    pointers, totals, endings = lax.scan(forward, opening, (scores.frames[rows], time == 0))[1]
+    states = lax.scan(backward, endings[0], (pointers, endings, is_last), reverse=True)[1]
+    size = len(scores.frames)
+    paths = jnp.zeros((size, count), states.dtype).at[jnp.where(is_frame, rows, size)].set(states, mode="drop")
+    return paths, jnp.maximum(totals[jnp.cumsum(scores.lengths) - 1], MASK)

@@ -1,0 +1,125 @@
+"""Pseudo-labels from a pool's geometry: a cross-fitted ridge classifier and the neighbour graph take turns."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ssl_seq.training.geometry import Geometry, Graph
+from ssl_seq.training.pseudo_labels import lead, rank_within
+from ssl_seq.training.ridge import balanced, fit_ridge
+from ssl_seq.training.task import Task
+
+_FOLDS = 4
+_FIRM, _LOOSE = 32.0, 0.43  # How hard the class shares are pulled toward those expected.
+
+
+class Guess(NamedTuple):
+    posteriors: Array  # [N, C]
+    firmness: Array
+    misfit: Array  # How badly the last round's ridge predicted the labels that it had not seen.
+
+
+def confident_weights(task: Task, posteriors: Array, share: Array | float, labeled_weight: float) -> Array:
+    """[N] the posterior of its class for the surest `share` of each class, and zero for the rest."""
+    labels = posteriors.argmax(1)
+    rank = rank_within(labels, lead(jnp.log(posteriors + 1e-30)))
+    kept = rank < share * jnp.bincount(labels, length=task.class_count)[labels]
+    return task.weights * jnp.where(task.is_labeled, labeled_weight, kept * posteriors.max(1))
+
+
+def _scaled(scores: Array) -> Array:
+    return 3 * scores / (lead(scores).mean() + 1e-9)
+
+
+def _spread(task: Task, graph: Graph) -> Array:
+    """[N, C] log of label spreading (Zhou et al. 2004). The first step is a push, for labels that are no landmarks."""
+    graph, (targets, weights) = graph.symmetric(), balanced(task.labels, task.labeled.weights, task.class_count)
+    seeds = targets * weights[:, None]
+    seeds = graph.scatter(task.rows, 0.5 * seeds).at[task.rows].add(seeds)
+    mass = lax.fori_loop(0, 30, lambda _, mass: 0.9 * graph.gather(mass) + 0.1 * seeds, seeds) + 1e-12
+    return jnp.log(mass / mass.sum(1, keepdims=True) + 1e-3)
+
+
+def _normalize(task: Task, logits: Array, firmness: Array) -> Array:
+    """Posteriors whose class shares are drawn toward the labels' own: Sinkhorn's iteration with a soft constraint."""
+    odds = jnp.where(task.allowed, jax.nn.softmax(task.constrain(logits)) + 1e-20, 0)
+    counts = jnp.bincount(task.labels, length=task.class_count) + 10.0
+    wanted = (task.weights.sum() * counts / counts.sum()).astype(odds.dtype)
+
+    def rescale(_: Array, factors: Array) -> Array:
+        drawn = (odds * (task.weights / (odds * factors).sum(1))[:, None]).sum(0)
+        return (wanted / (drawn + 1e-12)) ** (firmness / (1 + firmness))
+
+    odds = odds * lax.fori_loop(0, 10, rescale, jnp.ones_like(wanted))
+    return odds / odds.sum(1, keepdims=True)
+
+
+def supervised_scores(task: Task, embedding: Array) -> Array:
+    """[N, C] from a ridge classifier that has seen the labeled sequences alone."""
+    targets, weights = balanced(task.labels, task.labeled.weights, task.class_count)
+    return _scaled(fit_ridge(embedding[task.rows], targets, weights[:, None], 0.01, 20)(embedding))
+
+
+def propagate(
+    task: Task, geometry: Geometry, supervised: Array, firmness: Array, rounds: int, smoothing: Array | float
+) -> Guess:
+    """Self-training in which no sequence votes for itself, since its scores come from the other folds."""
+    (count, classes), embedding = supervised.shape, geometry.embedding
+    spread, graph = smoothing / 0.8 * _spread(task, geometry.graph), geometry.graph.averaging()
+
+    def infer(scores: Array, trust_in_spread: Array) -> Array:
+        own = _normalize(task, 2 * _scaled(scores), firmness)
+
+        def smooth(_: Array, posteriors: Array) -> Array:
+            return jnp.where(
+                task.is_labeled[:, None], own, (1 - smoothing) * own + smoothing * graph.gather(posteriors)
+            )
+
+        smoothed = lax.fori_loop(0, 6, smooth, own)
+        return _normalize(task, 2 * jnp.log(smoothed + 1e-3) + trust_in_spread * spread, firmness)
+
+    def refit(posteriors: Array, learned: Array, coefficients: Array, index: Array) -> tuple[Array, Array, Array]:
+        weights = confident_weights(task, posteriors, 0.6 + 0.4 * index / rounds, 5.0)
+        targets, weights = balanced(posteriors.argmax(1), weights, classes)
+        fold = jax.random.randint(jax.random.fold_in(task.key, index), (count,), 0, _FOLDS)
+        seen = (fold[:, None] != jnp.arange(_FOLDS)) | task.is_labeled[:, None]
+        fold_weights = jnp.repeat(weights[:, None] * seen, classes, 1)
+        ridge = fit_ridge(embedding, jnp.tile(targets, _FOLDS), fold_weights, 3e-4, 6, coefficients)
+        unseen = ridge(embedding).reshape(count, _FOLDS, classes)[jnp.arange(count), fold]
+        misfit = (weights * jnp.square(unseen - targets).sum(1)).sum() / weights.sum()
+        learned = jnp.where(index == 0, _scaled(unseen), (learned + _scaled(unseen)) / 2)
+        # All folds start from their mean, which has seen everything; the steps that follow make each forget its own.
+        return learned, jnp.tile(ridge.coefficients.reshape(-1, _FOLDS, classes).mean(1), _FOLDS), misfit
+
+    def one_round(index: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        _, learned, coefficients, misfit = carry
+        posteriors = infer(learned + 0.3 * supervised, jnp.where(index == 0, 1, 0.35))
+        fitted = lax.cond(index < rounds, lambda: refit(posteriors, learned, coefficients, index), lambda: carry[1:])
+        return posteriors, *fitted
+
+    zeros, coefficients = (
+        jnp.zeros_like(supervised),
+        jnp.zeros_like(embedding, shape=(embedding.shape[1], _FOLDS * classes)),
+    )
+    posteriors, _, _, misfit = lax.fori_loop(0, rounds + 1, one_round, (zeros, zeros, coefficients, zeros[0, 0] + 1))
+    return Guess(posteriors, firmness, misfit)
+
+
+def firmness_choices(task: Task) -> Array:
+    """Classes about as common as among the labels, or of any sizes. A small pool is uneven by chance."""
+    firm = jnp.minimum(_FIRM, 2 * task.unlabeled_weights.sum() / task.class_count)
+    return jnp.stack([jnp.maximum(firm, _LOOSE), _LOOSE]).astype(task.weights.dtype)
+
+
+def choose(task: Task, guesses: Guess, supervised: Array, evidence: Array | float) -> Guess:
+    """The first of two stacked guesses, unless it overrules the labels' own verdicts far more and is harder to learn.
+
+    Chance alone makes the difference larger the fewer labels there are.
+    """
+    weights = task.unlabeled_weights / (task.unlabeled_weights.sum() + 1e-12)
+    overruled = (weights * (guesses.posteriors.argmax(-1) != task.constrain(supervised).argmax(1))).sum(1)
+    strain = overruled + 0.3 * jnp.log(guesses.misfit + 1e-3)
+    is_skewed = strain[0] - strain[1] > evidence / len(task.rows) ** 0.5
+    return jax.tree.map(lambda x: jnp.where(is_skewed, x[1], x[0]), guesses)
