@@ -1,5 +1,6 @@
 """Estimators in the style of scikit-learn."""
 
 from ssl_seq.estimators.classifier import SequenceClassifier
+from ssl_seq.estimators.tagger import SequenceTagger
 
-__all__ = ["SequenceClassifier"]
+__all__ = ["SequenceClassifier", "SequenceTagger"]

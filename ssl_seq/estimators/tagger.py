@@ -1,0 +1,110 @@
+"""`SequenceTagger`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ssl_seq.estimators.base import MethodEstimator, checked_weights
+from ssl_seq.features.tokens.tags import as_tags
+from ssl_seq.features.tokens.text import Text, as_text
+from ssl_seq.io.files import PathLike
+from ssl_seq.metrics.spans import token_accuracy
+from ssl_seq.predictor.tagger import Tagger, Weight, fit_tagger
+from ssl_seq.predictor.tagger_file import load_tagger, save_tagger
+
+
+def _text(sentences: Any) -> Text:
+    """A sentence may also be a pandas DataFrame, with a row for each token."""
+    if hasattr(sentences, "columns") or isinstance(sentences, str) or not hasattr(sentences, "__iter__"):
+        raise ValueError(f"Expected a list of sentences, each a list of tokens, not a {type(sentences).__name__}.")
+    return as_text(x.to_numpy().tolist() if hasattr(x, "columns") else x for x in sentences)
+
+
+class SequenceTagger(MethodEstimator):
+    """Tags every token of a sentence, learning from tagged, partly tagged and untagged sentences.
+
+    A sentence is a list of tokens. A token is a string, a tuple of column strings with the word first, or a dict of
+    features.
+
+    Args:
+      method: "auto", "hmm", "local_crf", "hybrid", "crf", "entropy_crf", "iha" or "cascade".
+      template: the text of a CRF++ template. By default, built-in features.
+      random_state: the seed.
+      **options: the method's options, such as `solver="lbfgs"`.
+
+    Attributes:
+      classes_: the sorted tags.
+      model_: the fitted `Tagger`, which holds the weights.
+    """
+
+    def __init__(
+        self, method: str = "auto", template: str | None = None, random_state: Any = 0, **options: Any
+    ) -> None:
+        self.method = method
+        self.template = template
+        self.random_state = random_state
+        self._set_options(options)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SequenceTagger":
+        """Learns from all the sentences `X`.
+
+        Args:
+          y: for each sentence a list of tags, with None for an unknown one; or None for an untagged sentence.
+          sample_weight: how much each sentence counts.
+        """
+        text = _text(X)
+        tags, weights = as_tags(y, text), checked_weights(sample_weight, len(text.lengths))
+        return self._holding(fit_tagger(text, tags, self.method, self._options(), self.template, self._seed(), weights))
+
+    def predict(self, X: Any) -> list[list[Any]]:
+        """The tags of each sentence."""
+        return self._model.tag(_text(X))
+
+    def predict_proba(self, X: Any) -> list[np.ndarray]:
+        """For each sentence, [T, tags] probabilities in the order of `classes_`."""
+        text = _text(X)
+        return text.split(self._model.marginals(text))
+
+    def predict_marginals(self, X: Any) -> list[list[dict[Any, float]]]:
+        """For each token of each sentence, a dict from tag to probability, as in sklearn-crfsuite."""
+        tags = self._model.scheme.tags
+        return [[dict(zip(tags, row, strict=True)) for row in rows.tolist()] for rows in self.predict_proba(X)]
+
+    def predict_confidence(self, X: Any) -> np.ndarray:
+        """[N] the model's probability that the whole of a sentence is tagged right."""
+        return self._model.confidence(_text(X))
+
+    def predict_n_best(self, X: Any, count: int = 5) -> list[list[tuple[list[Any], float]]]:
+        """For each sentence, up to `count` pairs of a tagging and its probability, the likeliest first."""
+        return self._model.n_best(_text(X), count)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy over the tokens that have a tag. One that was not seen in training counts as wrong."""
+        text = _text(X)
+        tags, weights = as_tags(y, text), checked_weights(sample_weight, len(text.lengths))
+        truth = text.split(np.fromiter([*tags.names, None], object)[tags.ids])
+        return token_accuracy(truth, self._model.tag(text), weights)
+
+    def strongest_weights(self, count: int = 20) -> list[Weight]:
+        """(feature, tag, weight) for the features that most favour a tag."""
+        return self._model.strongest_weights(count)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the fitted model to one file."""
+        save_tagger(path, self._model)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "SequenceTagger":
+        """The estimator that `save` or `ssl-seq fit` wrote, ready to predict."""
+        model = load_tagger(path)
+        return cls(model.method, model.template, **model.options)._holding(model)
+
+    @property
+    def _model(self) -> Tagger:
+        check_is_fitted(self)
+        return self.model_
+
+    def _holding(self, model: Tagger) -> "SequenceTagger":
+        self.model_, self.classes_ = model, np.array(model.scheme.tags)
+        return self

@@ -1,0 +1,1 @@
+"""From sentences of strings to the arrays that a tagger scores."""

@@ -1,0 +1,157 @@
+"""Sentences in CoNLL columns or CoNLL-U: one token a line, and a blank line between sentences."""
+
+import dataclasses
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ssl_seq.io.files import PathLike, format_suffix, naming, read_text
+from ssl_seq.io.limits import check_size
+
+FORMATS = ("conll", "conllu")
+SUFFIXES = (".conll", ".conllu", ".iob", ".bio", ".data")
+UNKNOWN_TAG = "?"
+_CONLLU_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_NOT_A_WORD = re.compile(r"\d+(-|\.)\d+")  # CoNLL-U's ranges and empty nodes.
+_COMMENT = re.compile(r"# ?[\w. ]+ =( .*)?")  # Such as `# sent_id = 7`. A lone `#` is a token.
+_SPACES = re.compile(r"[ \t]+")  # Not str.split's: U+3000 and U+00A0 are tokens.
+Row = tuple[int, list[str]]  # A line's index and its cells.
+
+
+@dataclasses.dataclass(frozen=True)
+class ConllOptions:
+    """What a file cannot say for itself. Errors name each field as the flag `--field`.
+
+    Attributes:
+      columns: those that make a token, from 0. By default all but the tags; in CoNLL-U, the form.
+      tag_column: by default the last; in CoNLL-U, the UPOS.
+      tagged: whether the file has a column of tags.
+      format: "conll" or "conllu"; by default from the file's name.
+    """
+
+    columns: tuple[int, ...] | None = None
+    tag_column: int | None = None
+    tagged: bool = True
+    encoding: str = "utf-8"
+    format: str | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class TaggedFile:
+    """A file's sentences and tags, in the form that `SequenceTagger.fit` takes, and its lines.
+
+    Attributes:
+      tags: None for an unknown tag, and for a sentence that has no known one.
+      places: the index in `lines` of each sentence's tokens.
+    """
+
+    sentences: list[list[tuple[str, ...]]]
+    tags: list[list[str | None] | None]
+    lines: list[str]
+    places: list[list[int]]
+    separator: str
+
+    def with_column(self, values: Sequence[Sequence[object]]) -> str:
+        """The file's text with one more cell on each token's line. The other lines are kept as they are."""
+        lines = list(self.lines)
+        for places, cells in zip(self.places, values, strict=True):
+            for place, cell in zip(places, cells, strict=True):
+                lines[place] = lines[place].rstrip(" \t") + f"{self.separator}{cell}"
+        return "".join(f"{line}\n" for line in lines)
+
+
+def is_conll(path: PathLike, file_format: str | None = None) -> bool:
+    """Whether a file holds sentences, going by the format given or else by its name."""
+    return file_format in FORMATS if file_format else format_suffix(Path(path)) in SUFFIXES
+
+
+def read_conll(path: PathLike, options: ConllOptions | None = None) -> TaggedFile:
+    """Reads a file, gzipped or not.
+
+    Raises:
+      ValueError: for any file that cannot be read; it names the file, the line and the cause.
+    """
+    options = options or ConllOptions()
+    if options.format not in (None, *FORMATS):
+        raise ValueError(f"--format must be one of {', '.join(FORMATS)}, not {options.format!r}")
+    with naming(path):
+        is_conllu = (options.format or format_suffix(Path(path))[1:]) == "conllu"
+        return parse_conll(read_text(Path(path), options.encoding), options, is_conllu)
+
+
+def parse_conll(text: str, options: ConllOptions, is_conllu: bool = False) -> TaggedFile:
+    check_size(text.count("\n"), 1)
+    lines = unicodedata.normalize("NFC", text).removesuffix("\n").split("\n")
+    blocks = [list(_conllu_words(block)) if is_conllu else block for block in _blocks(lines, is_conllu)]
+    if not (blocks := [block for block in blocks if block]):
+        raise ValueError("it holds no tokens")
+    first, width = blocks[0][0][0], len(blocks[0][0][1])
+    for index, cells in (row for block in blocks for row in block):
+        if len(cells) != width:
+            raise ValueError(f"line {index + 1} has {len(cells)} columns, but line {first + 1} has {width}")
+    columns, tag_column = _layout(options, width, is_conllu)
+    unknown = ("_", "", UNKNOWN_TAG) if is_conllu else ("", UNKNOWN_TAG)
+    return TaggedFile(
+        [[tuple(cells[column] for column in columns) for _, cells in block] for block in blocks],
+        [None if tag_column is None else _tags(block, columns[0], tag_column, unknown) for block in blocks],
+        text.removesuffix("\n").split("\n"),
+        [[index for index, _ in block] for block in blocks],
+        "\t" if "\t" in lines[first] else " ",
+    )
+
+
+def _blocks(lines: list[str], is_conllu: bool) -> Iterator[list[Row]]:
+    block: list[Row] = []
+    for index, line in enumerate([*lines, ""]):
+        line = line.strip(" \t")
+        if not line or line.startswith("-DOCSTART-"):
+            yield block
+            block = []
+        elif not (line.startswith("#") and (is_conllu or (not block and _COMMENT.fullmatch(line)))):
+            block.append((index, _cells(line, is_conllu)))
+
+
+def _cells(line: str, is_conllu: bool) -> list[str]:
+    """Between tabs, a cell may hold spaces."""
+    if "\t" in line or is_conllu:
+        return [cell.strip(" ") for cell in line.split("\t")]
+    return _SPACES.split(line)
+
+
+def _conllu_words(block: list[Row]) -> Iterator[Row]:
+    expected = 1
+    for index, cells in block:
+        if len(cells) != len(_CONLLU_FIELDS):
+            raise ValueError(f"line {index + 1} has {len(cells)} tab-separated columns, but CoNLL-U has 10")
+        if cells[0] == str(expected):
+            expected += 1
+            yield index, cells
+        elif not _NOT_A_WORD.fullmatch(cells[0]):
+            raise ValueError(f"line {index + 1} has the id {cells[0]!r} where word {expected} is due")
+
+
+def _layout(options: ConllOptions, width: int, is_conllu: bool) -> tuple[tuple[int, ...], int | None]:
+    default_tags = _CONLLU_FIELDS.index("upos") if is_conllu else width - 1
+    tags = None if not options.tagged else default_tags if options.tag_column is None else options.tag_column
+    others = (_CONLLU_FIELDS.index("form"),) if is_conllu else tuple(at for at in range(width) if at != tags)
+    columns = options.columns or others
+    if not columns:
+        raise ValueError("it has one column, so no tags; columns are separated by spaces or tabs")
+    for flag, numbers in (("--columns", columns), ("--tag_column", () if tags is None else (tags,))):
+        if missing := [number for number in numbers if not 0 <= number < width]:
+            raise ValueError(f"{flag} names column {missing[0]}, but its columns are 0 to {width - 1}")
+    if tags in columns:
+        raise ValueError(f"column {tags} holds the tags, so it cannot be one of --columns")
+    return columns, tags
+
+
+def _tags(block: list[Row], words: int, tags: int, unknown: tuple[str, ...]) -> list[str | None] | None:
+    known = [None if cells[tags] in unknown else cells[tags] for _, cells in block]
+    if all(tag is None for tag in known):
+        return None
+    # Some tag sets tag punctuation as itself.
+    return [
+        UNKNOWN_TAG if cells[tags] == cells[words] == UNKNOWN_TAG else tag
+        for tag, (_, cells) in zip(known, block, strict=True)
+    ]

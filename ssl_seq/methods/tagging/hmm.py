@@ -1,0 +1,63 @@
+"""`hmm`: the discrete HMM over words, with EM on the untagged sentences."""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import optax
+from jax import Array
+
+from ssl_seq.features.tokens.featurizer import Needs
+from ssl_seq.methods.base import config, option
+from ssl_seq.methods.tagging.base import TaggerState, TaggingMethod
+from ssl_seq.models.crf import Lattice
+from ssl_seq.models.tag_hmm import TagHmm, expected_counts, from_counts, hmm_lattice, support, to_crf
+from ssl_seq.training.tagging.task import TaggingTask
+
+
+class Generative(NamedTuple):
+    hmm: TagHmm
+    prior: TagHmm  # Pseudo-counts.
+    counts: TagHmm  # Those that `hmm` was estimated from, the prior's included.
+
+
+@config
+class HmmTagger(TaggingMethod):
+    reports = ("hmm",)
+    needs = Needs(words=True)
+
+    smoothing: float = option(0.1, "The HMM's pseudo-count for each word and tag, on average over tags.", low=1e-9)
+    open_tags: bool = option(True, "Give those pseudo-counts to the tags of words seen once. Else, to all alike.")
+    unlabeled_weight: float = option(0.03, "How much an untagged sentence counts, beside a tagged one.")
+    rounds: int = option(5, "Rounds of EM.")
+
+    @property
+    def step_count(self) -> int:
+        return self.rounds
+
+    def init(self, task: TaggingTask, start: Any) -> TaggerState:
+        tagged, states = task.tagged, task.state_count
+        flat = TagHmm(jnp.zeros(states), jnp.zeros((states, states)), jnp.zeros((len(task.pool.families), states)))
+        counts = expected_counts(tagged.constrain(hmm_lattice(flat, tagged.tokens)), tagged.tokens, tagged.weights)
+        is_rare = self.open_tags & (counts.emissions.sum(1, keepdims=True) < 1.5)
+        novelty = 1 + (counts.emissions * is_rare).sum(0)
+        emissions = support(task.pool).emissions * self.smoothing * novelty / novelty.mean()
+        prior = TagHmm(flat.start + self.smoothing, flat.transitions + self.smoothing, emissions)
+        return _estimate(task, prior, counts)
+
+    def step(self, task: TaggingTask, state: TaggerState) -> TaggerState:
+        if not task.has_untagged and task.allowed is None:
+            return state
+        return self.refit(task, state.extra.prior, hmm_lattice(state.extra.hmm, task.pool))
+
+    def sentence_weights(self, task: TaggingTask) -> Array:
+        return task.tagged_weights + self.unlabeled_weight * task.untagged_weights
+
+    def refit(self, task: TaggingTask, prior: TagHmm, beliefs: Lattice) -> TaggerState:
+        """One step of EM, in which any model's lattice over the pool gives the posteriors."""
+        return _estimate(task, prior, expected_counts(task.constrain(beliefs), task.pool, self.sentence_weights(task)))
+
+
+def _estimate(task: TaggingTask, prior: TagHmm, counts: TagHmm) -> TaggerState:
+    counts = optax.tree.add(prior, counts)
+    hmm = from_counts(counts, task.pool)
+    return TaggerState(to_crf(hmm, task.pool), to_crf(hmm, task.pool), Generative(hmm, prior, counts))

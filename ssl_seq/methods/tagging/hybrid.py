@@ -1,0 +1,38 @@
+"""`hybrid`: a discriminative and a generative HMM, tied by a prior (Yakhnenko et al.; Lasserre et al. 2006)."""
+
+import optax
+from jax import Array
+
+from ssl_seq.methods.base import config, option
+from ssl_seq.methods.tagging.base import TaggerState
+from ssl_seq.methods.tagging.local_crf import Hmms, LocalCrf, discriminative_loss, moved
+from ssl_seq.models.tag_hmm import hmm_lattice, to_crf
+from ssl_seq.training.tagging.task import TaggingTask
+
+
+@config
+class HybridTagger(LocalCrf):
+    """Maximises log p(tags | words, D) + log p(all words | G) - coupling / 2 * |log D - log G|^2."""
+
+    reports = ("hmm", "crf")
+    reads_untagged = True
+
+    coupling: float = option(
+        1.0, "1 / variance of the tie between the two HMMs. 0 gives local_crf, infinity hmm.", high=1e9
+    )
+
+    def init(self, task: TaggingTask, start: TaggerState) -> TaggerState:
+        tagged, fitted, weights = task.tagged, start.extra, self.sentence_weights(task)
+
+        def place(moves: Hmms) -> Hmms:
+            discriminative = moved(fitted, moves[0])
+            return discriminative, moved(fitted._replace(hmm=discriminative), moves[1], self.coupling)
+
+        def loss(hmms: Hmms) -> Array:
+            discriminative, generative = hmms
+            likelihood = (weights * hmm_lattice(generative, task.pool).log_partition()).sum()
+            tie = 0.5 * self.coupling * optax.tree.norm(optax.tree.sub(*hmms), squared=True)
+            return discriminative_loss(discriminative, fitted, tagged) - likelihood + tie
+
+        hmms = self.solve(task, loss, place, 2)
+        return TaggerState(*[to_crf(hmm, task.pool) for hmm in hmms], hmms)

@@ -1,0 +1,59 @@
+"""The discrete HMM whose states are tags and whose observations are words."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ssl_seq.core.chain import Chain
+from ssl_seq.core.semirings import MASK
+from ssl_seq.models.crf import Crf, Lattice, Tokens
+
+
+class TagHmm(NamedTuple):
+    """Log-probabilities, or counts. Each field is distributed over its first axis."""
+
+    start: Array  # [K]
+    transitions: Array  # [to, from]
+    emissions: Array  # [V, K] over the rows of the table that are words; the others hold 0.
+
+
+def support(tokens: Tokens) -> TagHmm:
+    """Which entries belong to the model, in shapes that broadcast."""
+    return TagHmm(jnp.array(True), jnp.array(True), (jnp.arange(len(tokens.families)) < tokens.word_count)[:, None])
+
+
+def log_totals(hmm: TagHmm, tokens: Tokens) -> TagHmm:
+    """The log of each distribution's sum: zero for a proper HMM."""
+    return jax.tree.map(lambda x, used: jax.nn.logsumexp(jnp.where(used, x, MASK), 0), hmm, support(tokens))
+
+
+def normalized(logits: TagHmm, tokens: Tokens) -> TagHmm:
+    totals = log_totals(logits, tokens)
+    return jax.tree.map(lambda x, total, used: jnp.where(used, x - total, 0), logits, totals, support(tokens))
+
+
+def from_counts(counts: TagHmm, tokens: Tokens) -> TagHmm:
+    return normalized(jax.tree.map(lambda count: jnp.log(jnp.maximum(count, 1e-30)), counts), tokens)
+
+
+def _chain(hmm: TagHmm) -> Chain:
+    return Chain(hmm.start[None], hmm.transitions.T[None], jnp.zeros_like(hmm.start)[None])
+
+
+def hmm_lattice(hmm: TagHmm, tokens: Tokens) -> Lattice:
+    """Each path scores log p(words, tags)."""
+    return Lattice(_chain(hmm), tokens.sentences.with_frames(hmm.emissions[tokens.words]))
+
+
+def to_crf(hmm: TagHmm, tokens: Tokens) -> Crf:
+    """The CRF over the features of `tokens` that gives each path the score log p(words, tags)."""
+    return Crf(_chain(hmm), hmm.emissions, jnp.zeros((tokens.sentences.frames.shape[1], 3, len(hmm.start))))
+
+
+def expected_counts(lattice: Lattice, tokens: Tokens, weights: Array) -> TagHmm:
+    """The HMM's counts under the posteriors of any lattice over `tokens`, with `weights` [N] on the sentences."""
+    chain, states = lattice.expected_counts(weights)
+    emissions = jax.ops.segment_sum(states, tokens.words, len(tokens.families))
+    return TagHmm(chain.start[0], chain.transitions[0].T, emissions)

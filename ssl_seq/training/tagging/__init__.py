@@ -1,0 +1,1 @@
+"""Objectives and solvers for taggers."""
