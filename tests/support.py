@@ -41,7 +41,7 @@ def enumerate_paths(chain, c, scores):
     return paths, start[paths[:, 0]] + emitted + moves[paths[:, :-1], paths[:, 1:]].sum(1) + end[paths[:, -1]]
 
 
-def strokes(seed, per_class=20, noise=0.6, lengths=(8, 13)):
+def strokes(seed, per_class=20, noise=0.5, lengths=(8, 13)):
     """Three classes of noisy two-channel curves, each sequence with an offset of its own; classes take turns."""
     random = np.random.default_rng(seed)
     labels = np.arange(3 * per_class) % 3

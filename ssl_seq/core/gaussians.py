@@ -92,8 +92,8 @@ def natural_weights(means: Array, covariances: Array) -> tuple[Array, Array, Arr
 def identity_features(size: int, channels: int) -> np.ndarray:
     """[size] the expected quadratic features of standard normal noise."""
     if size <= channels:
-        return np.full(size, channels // max(size, 1), np.float32)
-    return np.eye(channels, dtype=np.float32)[np.triu_indices(channels)]
+        return np.full(size, channels // max(size, 1))
+    return np.eye(channels, dtype=int)[np.triu_indices(channels)]
 
 
 def outer_features(vectors: Array, size: int) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_FENCE = 4.0  # In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
+_FENCE = 4.0  # Past this a value is wild. In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
 _SAMPLE = 100_000
 
 
@@ -41,8 +41,9 @@ def _fit_channel(values: np.ndarray) -> tuple[float, float, float, float]:
     low, high = sample[cut], sample[-1 - cut]
     if low == high:  # A channel that seldom moves: its rare values are the signal.
         low, high = values.min(), values.max()
-    low, high = low - _FENCE * (high - low), high + _FENCE * (high - low)
-    values = values[(values >= low) & (values <= high)]
+    span = high - low
+    values = values[(values >= low - _FENCE * span) & (values <= high + _FENCE * span)]
+    low, high = values.min() - span / 2, values.max() + span / 2
     center = sample[len(sample) // 2]  # Unlike the mean, it leaves small sequences their digits beside large ones.
     unit = np.abs(values - center).max()  # Squares of very large or small values would overflow or vanish.
     scale = 1 / (unit * ((values - center) / unit).std())

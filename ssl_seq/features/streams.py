@@ -27,7 +27,7 @@ class Described(NamedTuple):
 
 
 def band_filters(bands: int) -> np.ndarray:
-    """[bands, taps] differences of successive smoothings by (1, 2, 1) / 4, with its taps twice as far apart each time."""
+    """[bands, taps] differences of successive smoothings by (1, 2, 1) / 4, twice as wide each time."""
     smooth = [np.eye(2 ** (bands + 1) - 1)[2**bands - 1]]
     for band in range(bands):
         smooth.append((np.roll(smooth[-1], 2**band) + 2 * smooth[-1] + np.roll(smooth[-1], -(2**band))) / 4)

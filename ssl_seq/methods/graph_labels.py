@@ -1,6 +1,7 @@
 """The first half of `auto`: pseudo-labels for the pool, from its geometry."""
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import jax
@@ -58,7 +59,9 @@ class GraphLabels(ClassifierMethod):
     features: str = option("streams", "What the frames are turned into first.", FEATURE_KINDS[1:])
     rounds: int = option(8, "Rounds of pseudo-labelling in each pass.")
     smoothing: float = option(0.8, "The neighbours' share in a sequence's pseudo-label.", high=1)
-    skew_evidence: float = option(0.45, "How much evidence it takes to believe that the classes are of unequal sizes.")
+    skew_evidence: float = option(
+        0.45, "How much evidence it takes to believe that the classes are of unequal sizes.", low=-math.inf
+    )
     second_pass: bool = option(True, "Measure the pool again, along the directions that tell the classes apart.")
 
     @property

@@ -18,7 +18,7 @@ def stack(first: Array, second: Array, targets: Array, usual_share: Array | floa
       usual_share: the second's share of the lead when there is no evidence.
     """
     units = 1 / (jnp.stack([lead(first).mean(), lead(second).mean()]) + 1e-6)
-    steps = jnp.linspace(-4, 4, 17, dtype=first.dtype)
+    steps = jnp.linspace(-4, 4, 17, dtype=units.dtype)
     shares, leads = jnp.clip(usual_share + _SHARE_SPREAD * steps, 0, 1), _USUAL_LEAD * jnp.exp(_LEAD_SPREAD * steps)
     grid = (leads[:, None, None] * jnp.stack([1 - shares, shares], -1) * units).reshape(-1, 2)
     log_probabilities = jax.nn.log_softmax(grid[:, 0, None, None] * first + grid[:, 1, None, None] * second)

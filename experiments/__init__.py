@@ -1,0 +1,1 @@
+"""Binaries that make the tables, figures and benchmarks. Run one as `python -m experiments.NAME`."""

@@ -1,0 +1,34 @@
+"""What each part of `auto` is worth: its accuracy with one part left out at a time. The gain is against all parts."""
+
+import math
+
+from absl import flags
+
+from experiments import runner
+
+_LABELS = flags.DEFINE_integer("labels_per_class", 5, "Labels that each run sees in each class.", 1)
+
+WITHOUT: dict[str, dict] = {
+    "nothing": {},
+    "patterns and energy": {"features": "shape"},
+    "graph": {"smoothing": 0.0},
+    "ridge rounds": {"rounds": 0},
+    "even classes": {"skew_evidence": -math.inf},
+    "skewed classes": {"skew_evidence": math.inf},
+    "second pass": {"second_pass": False},
+    "several chains": {"chains": 1},
+}
+
+
+def main(experiment: runner.Experiment) -> None:
+    experiment.flags.dataset = experiment.flags.dataset or ["japanese_vowels", "spoken_digits", "mnist", "cp8"]
+    variants, rows = {part: ("auto", options) for part, options in WITHOUT.items()}, []
+    for setting in experiment.settings():
+        results = experiment.sweep(setting._replace(unlabeled=145, test=100), variants, _LABELS.value, runs=10)
+        kept = {(part, "hcrf"): results[part, "hcrf"] for part in WITHOUT}
+        rows += runner.rows_of(kept | {("discriminative weights", "hmm"): results["nothing", "hmm"]}, setting.name)
+    experiment.save_table(["dataset", "without", *runner.COLUMNS[1:]], rows)
+
+
+if __name__ == "__main__":
+    runner.run(main)

@@ -1,0 +1,101 @@
+import jax
+import numpy as np
+import pytest
+
+import ssl_seq
+from ssl_seq.datasets import load_dataset
+from ssl_seq.estimators import SequenceClassifier
+from ssl_seq.features.dtw import dtw_distances
+from ssl_seq.training import geometry
+from ssl_seq.training.ridge import fit_ridge
+from ssl_seq.training.stacking import stack
+from tests.support import few_labels, strokes
+
+
+def plain_dtw(x, y, band):
+    total = np.full((len(x) + 1, len(y) + 1), np.inf)
+    total[0, 0] = 0
+    for i, j in np.ndindex(len(x), len(y)):
+        if abs(i - j) <= band:
+            cost = np.linalg.norm(x[i] - y[j])
+            total[i + 1, j + 1] = min(total[i, j] + 1.5 * cost, total[i, j + 1] + cost, total[i + 1, j] + cost)
+    return total[-1, -1] / len(x)
+
+
+@pytest.mark.parametrize(("count", "length", "landmarks", "band"), [(400, 12, 190, 4), (3, 1, 3, 2)])
+def test_dtw_equals_the_textbook_recursion(count, length, landmarks, band):
+    random = np.random.default_rng(0)
+    frames = random.normal(size=(count, length, 3)).astype(np.float32)
+    distances = np.asarray(jax.jit(dtw_distances, static_argnums=1)(frames, landmarks))
+    for a, b in zip(random.integers(count, size=60), random.integers(landmarks, size=60), strict=True):
+        assert distances[a, b] == pytest.approx(plain_dtw(frames[a], frames[b], band), abs=3e-3)
+
+
+def test_ridge_equals_scikit_learn():
+    from sklearn.linear_model import Ridge
+
+    random = np.random.default_rng(0)
+    features, targets, weights = random.normal(1, size=(50, 6)), random.normal(size=(50, 2)), random.random((50, 2))
+    found = fit_ridge(features, targets, weights, 0.1, 20)(features)
+    for n in range(2):
+        expected = Ridge(0.1 * weights[:, n].sum()).fit(features, targets[:, n], weights[:, n]).predict(features)
+        np.testing.assert_allclose(found[:, n], expected, atol=1e-4)
+
+
+def test_stacking_trusts_the_scorer_that_is_right():
+    random = np.random.default_rng(0)
+    targets = np.eye(3)[random.integers(3, size=200)]
+    right, noise = targets + 0.5 * random.normal(size=(200, 3)), random.normal(size=(200, 3))
+    assert np.divide(*stack(right, noise, targets, 0.4)) > 5
+    assert np.divide(*stack(noise, right, targets, 0.4)) < 0.3
+
+
+@pytest.mark.parametrize("kind", ["shape", "streams"])
+def test_features_of_a_sequence_ignore_its_company(kind):
+    sequences, _ = strokes(0, lengths=(20, 90))
+    features = ssl_seq.fit_features(kind, ssl_seq.pack(sequences), jax.random.key(0))
+    together, alone = (ssl_seq.unpack(features(ssl_seq.pack(part))) for part in (sequences, sequences[7:8]))
+    assert together[7].shape == (24, sum(features.widths) + (kind == "streams"))
+    np.testing.assert_allclose(alone[0], together[7], atol=2e-3)
+
+
+def test_any_method_can_use_the_features():
+    sequences, labels = strokes(0)
+    assert SequenceClassifier("hmm", features="shape").fit(sequences, few_labels(labels)).score(*strokes(1)) > 0.9
+
+
+def test_constant_and_repeated_channels_change_nothing():
+    def widened(sequences):
+        return [np.c_[x, np.full(len(x), 3.0), -2 * x[:, 0]] for x in sequences]
+
+    (sequences, labels), (test, _) = strokes(0), strokes(1)
+    plain = SequenceClassifier(states=3).fit(sequences, few_labels(labels)).predict_proba(test)
+    wide = SequenceClassifier(states=3).fit(widened(sequences), few_labels(labels)).predict_proba(widened(test))
+    np.testing.assert_allclose(wide, plain, atol=0.02)
+
+
+def test_a_skewed_pool_is_not_forced_into_equal_classes():
+    sequences, labels = strokes(0, 51)
+    rows = np.r_[np.arange(9), np.flatnonzero(labels == 0)[3:], 10, 11, 13]
+    model = SequenceClassifier(states=3).fit([sequences[n] for n in rows], few_labels(labels[rows], 9))
+    assert np.mean(model.transduction_ == labels[rows]) > 0.95
+
+
+def test_landmarks_find_neighbours_of_the_same_class(monkeypatch):
+    monkeypatch.setattr(geometry, "_ALL_PAIRS", 50)
+    monkeypatch.setattr(geometry, "_LANDMARKS", 30)
+    labels = np.repeat(np.arange(3), 100)
+    frames = labels[:, None, None] + 0.3 * np.random.default_rng(0).normal(size=(300, 6, 2))
+    graph, embedding = jax.jit(geometry.measure)([frames])
+    assert len(np.unique(graph.neighbors)) == 30
+    assert (graph.averaging().gather(np.eye(3)[labels]).argmax(1) == labels).all()
+    assert np.mean(np.square(embedding).sum(1)) == pytest.approx(1, abs=1e-3)
+
+
+def test_one_label_per_speaker_is_enough_and_the_model_holds_no_sequences():
+    data = load_dataset("japanese_vowels")
+    labels = [label if n % 30 == 0 else None for n, label in enumerate(data.train.labels)]
+    model = SequenceClassifier().fit(data.train, labels)
+    assert model.score(data.test, data.test.labels) > 0.95
+    arrays = jax.tree.leaves((model.model_.features, model.model_.scorer, model.model_.hmm))
+    assert not any(len(data.train) in array.shape for array in arrays)
