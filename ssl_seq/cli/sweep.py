@@ -2,6 +2,7 @@
 
   ssl-seq sweep --dataset japanese_vowels --methods hmm,iha --labels_per_class 2 --runs 20
   ssl-seq sweep --train train.csv --test test.csv --methods hmm,auto --output results
+  ssl-seq sweep --dataset cantonese --methods hmm,crf,auto --sentences 50   # tagging; or --train x.conll --test y.conll
 
 The same command resumes a sweep whose --output folder was left unfinished.
 """
@@ -13,6 +14,7 @@ import numpy as np
 from absl import flags
 
 from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
+from ssl_seq.cli.sweep_tagging import define_tagging_flags, is_tagging, tagging_plan
 from ssl_seq.cli.sweeping import Plan, fingerprint, format_table, run_plan
 from ssl_seq.datasets import DATASET_NAMES, Dataset, load_dataset
 from ssl_seq.datasets.problems import cut, encode
@@ -37,6 +39,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_boolean("curves", True, "With --output, test every round and not only the last.", **to)
     define_method_flags(values, METHODS.values())
     define_reading_flags(values)
+    define_tagging_flags(values)
 
 
 def label_count(text: str) -> int | None:
@@ -54,6 +57,8 @@ def _dataset(values: flags.FlagValues) -> Dataset:
 
 
 def _plan(values: flags.FlagValues) -> Plan:
+    if is_tagging(values):
+        return tagging_plan(values, label_count(values.sentences), label_count(values.pool_sentences))
     per_class, dataset = label_count(values.labels_per_class), _dataset(values)
     problem, classes, states = encode(cut(dataset, values.pool_per_class))
     methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})

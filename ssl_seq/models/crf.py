@@ -99,7 +99,7 @@ class Lattice(NamedTuple):
         )
 
     def entropy(self) -> Array:
-        """[N] of each sentence's paths: log Z minus the expected score, which is the slope of log Z along the scores."""
+        """[N] of each sentence's paths: log Z minus the expected score, which is log Z's slope along the scores."""
         point = self.chain, self.scores.frames
         slope = jax.tree.map(lambda x: jnp.where(x > MASK / 2, x, 0), point)
         total, expected = jax.jvp(lambda *point: self._at(*point).log_partition(), point, slope)

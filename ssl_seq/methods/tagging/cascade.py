@@ -25,7 +25,7 @@ class Combination(NamedTuple):
 
 @config
 class CascadeTagger(CrfTagger):
-    """Each round the combination tags the pool, the emissions are counted, and the weights fitted on held-out scores."""
+    """Each round the combination tags the pool, emissions are counted, and weights are fitted on held-out scores."""
 
     reads_untagged = True
 

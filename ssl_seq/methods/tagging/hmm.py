@@ -25,7 +25,7 @@ class HmmTagger(TaggingMethod):
     reports = ("hmm",)
     needs = Needs(words=True)
 
-    smoothing: float = option(0.1, "The HMM's pseudo-count for each word and tag, on average over tags.", low=1e-9)
+    smoothing: float = option(0.05, "The HMM's pseudo-count for each word and tag, on average over tags.", low=1e-9)
     open_tags: bool = option(True, "Give those pseudo-counts to the tags of words seen once. Else, to all alike.")
     unlabeled_weight: float = option(0.03, "How much an untagged sentence counts, beside a tagged one.")
     rounds: int = option(5, "Rounds of EM.")

@@ -12,26 +12,25 @@ from ssl_seq.training.tagging.task import TaggingTask
 
 @config
 class HybridTagger(LocalCrf):
-    """Maximises log p(tags | words, D) + log p(all words | G) - coupling / 2 * |log D - log G|^2."""
+    """Maximises log p(tags | words, D) + log p(all words | G) - precision / 2 * |log D - log G|^2."""
 
     reports = ("hmm", "crf")
     reads_untagged = True
 
-    coupling: float = option(
-        1.0, "1 / variance of the tie between the two HMMs. 0 gives local_crf, infinity hmm.", high=1e9
-    )
+    coupling: float = option(0.15, "The tie's precision per token. Near 0 it gives local_crf; large, hmm.", high=1e6)
 
     def init(self, task: TaggingTask, start: TaggerState) -> TaggerState:
         tagged, fitted, weights = task.tagged, start.extra, self.sentence_weights(task)
+        precision = self.coupling * (weights * task.pool.sentences.lengths).sum()
 
         def place(moves: Hmms) -> Hmms:
             discriminative = moved(fitted, moves[0])
-            return discriminative, moved(fitted._replace(hmm=discriminative), moves[1], self.coupling)
+            return discriminative, moved(fitted._replace(hmm=discriminative), moves[1], precision)
 
         def loss(hmms: Hmms) -> Array:
             discriminative, generative = hmms
             likelihood = (weights * hmm_lattice(generative, task.pool).log_partition()).sum()
-            tie = 0.5 * self.coupling * optax.tree.norm(optax.tree.sub(*hmms), squared=True)
+            tie = 0.5 * precision * optax.tree.norm(optax.tree.sub(*hmms), squared=True)
             return discriminative_loss(discriminative, fitted, tagged) - likelihood + tie
 
         hmms = self.solve(task, loss, place, 2)
