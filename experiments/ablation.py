@@ -21,9 +21,8 @@ WITHOUT: dict[str, dict] = {
 
 
 def main(experiment: runner.Experiment) -> None:
-    experiment.flags.dataset = experiment.flags.dataset or ["japanese_vowels", "spoken_digits", "mnist", "cp8"]
     variants, rows = {part: ("auto", options) for part, options in WITHOUT.items()}, []
-    for setting in experiment.settings():
+    for setting in experiment.settings(*runner.EMBEDDED):
         results = experiment.sweep(setting._replace(unlabeled=145, test=100), variants, _LABELS.value, runs=10)
         kept = {(part, "hcrf"): results[part, "hcrf"] for part in WITHOUT}
         rows += runner.rows_of(kept | {("discriminative weights", "hmm"): results["nothing", "hmm"]}, setting.name)

@@ -34,9 +34,8 @@ def draw_pools(
 
 
 def main(experiment: runner.Experiment) -> None:
-    experiment.flags.dataset = experiment.flags.dataset or ["japanese_vowels", "spoken_digits", "mnist", "cp8"]
     random, rows = np.random.default_rng(experiment.flags.seed), []
-    for setting in experiment.settings():
+    for setting in experiment.settings(*runner.EMBEDDED):
         data = experiment.load(setting._replace(unlabeled=100, test=100), _LABELS.value)
         classes = random.permutation(sorted(set(data.train.labels) - {None})).tolist()
         known = classes[: max(2, min(len(classes) - 1, round(0.8 * len(classes))))]

@@ -35,7 +35,8 @@ def main(experiment: runner.Experiment) -> None:
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     jax.config.update("jax_enable_compilation_cache", False)  # Cold means cold.
     experiment.record.append({"device": jax.devices()[0].device_kind, "jax": jax.__version__})
-    rows, ours = [], {}
+    rows = []
+    ours: dict[str, float] = {}
     for part in _PARTS.value:
         for task, tool, cold, warm, note in _rows(part, experiment.flags.dataset):
             print(f"{task}: {tool} {warm:.4f} s", file=sys.stderr)

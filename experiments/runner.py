@@ -45,6 +45,7 @@ PAPER = {
     "small_iam": Setting("small_iam", "mnist", 150, 50, classes=23, states=8),
     "big_iam": Setting("big_iam", "mnist", 500, 400, classes=20, states=8),
 }
+EMBEDDED = ("japanese_vowels", "spoken_digits", "mnist", "cp8")
 Variant = tuple[str, Mapping[str, Any]]  # A method's name and options.
 ESTIMATE = ("accuracy", "half_width")
 COLUMNS = ("method", "model", *ESTIMATE, "gain", "gain_half_width")
@@ -74,15 +75,15 @@ class Experiment:
     record: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
     def settings(self, *defaults: str) -> list[Setting]:
-        """The paper's settings of these names, or what --dataset and --settings ask for."""
+        """The paper's settings or the data sets of these names, or what --dataset and --settings ask for."""
         datasets, names = self.flags.dataset, self.flags.settings
         if unknown := set(names) - set(PAPER):
             raise ValueError(f"unknown setting {unknown.pop()!r}; choose from {', '.join(PAPER)}")
-        if not datasets:
-            return [PAPER[name] for name in names or defaults]
+        if names and not datasets:
+            return [PAPER[name] for name in names]
         if names:
             return [PAPER[name]._replace(name=f"{Path(x).stem}/{name}", data=x) for x in datasets for name in names]
-        return [PAPER.get(x, Setting(Path(x).stem, x, 500, 600))._replace(data=x) for x in datasets]
+        return [PAPER.get(x, Setting(Path(x).stem, x, 500, 600)) for x in datasets or defaults]
 
     def load(self, setting: Setting, labels: int) -> Dataset:
         """The data, cut to the setting. A set that is too small is used whole, and the record says so."""

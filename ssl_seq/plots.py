@@ -1,5 +1,6 @@
 """Plots. Each function draws on the axes that it is given; figures never touch pyplot's global state."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,10 +13,12 @@ from ssl_seq.io.files import PathLike
 from ssl_seq.sweeps.results import Results, interval
 
 
-def new_figure(panels: int = 1, title: str = "", columns: int | None = None) -> tuple[Figure, list[Axes]]:
+def new_figure(
+    panels: int = 1, title: str = "", columns: int | None = None, size: float = 4
+) -> tuple[Figure, list[Axes]]:
     columns = min(columns or panels, panels)
     rows = -(-panels // columns)
-    figure = Figure(figsize=(5.2 * columns, 4 * rows), layout="constrained")
+    figure = Figure(figsize=(1.3 * size * columns, size * rows), layout="constrained")
     figure.suptitle(title, parse_math=False)
     return figure, [figure.add_subplot(rows, columns, n + 1) for n in range(panels)]
 
@@ -78,6 +81,35 @@ def plot_against(axes: Axes, sweeps: Mapping[int, Results], xlabel: str = "Label
         _band(axes, list(sweeps), [results[name][:, -1] for results in sweeps.values()], marker="o", **style)
     axes.set(xlabel=xlabel, ylabel="Test accuracy (%)", xticks=list(sweeps))
     axes.legend(fontsize="small")
+
+
+def plot_confusion(axes: Axes, classes: Sequence[object], counts: np.ndarray) -> None:
+    """[true, predicted] `counts`, shaded by their share of the true class."""
+    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    if len(classes) <= 60:
+        names = [str(name)[:30] for name in classes]
+        axes.set_xticks(range(len(names)), names, rotation=90 * (max(map(len, names)) > 2), parse_math=False)
+        axes.set_yticks(range(len(names)), names, parse_math=False)
+        for row, column in np.argwhere(counts):
+            color = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, str(counts[row, column]), color=color, ha="center", va="center", fontsize="x-small")
+    axes.set(xlabel="Predicted", ylabel="True")
+
+
+def plot_states(axes: Axes, frames: np.ndarray, states: np.ndarray, title: str = "") -> None:
+    """A sequence's channels [T, D], over bands that are coloured and numbered by its `states` [T]."""
+    axes.plot(frames[:, :16], color="black", linewidth=0.8, alpha=0.7)
+    edges = np.r_[0, np.flatnonzero(np.diff(states)) + 1, len(states)]
+    axes.pcolormesh(
+        edges - 0.5, axes.get_ylim(), states[None, edges[:-1]] % 10, cmap="tab10", vmin=0, vmax=10, alpha=0.35
+    )
+    for start, end in itertools.pairwise(edges if len(edges) < 40 else ()):
+        axes.text(
+            (start + end - 1) / 2, 0.99, states[start], transform=axes.get_xaxis_transform(), ha="center", va="top"
+        )
+    axes.set_title(title, parse_math=False)
+    axes.set_xlabel("Frame")
 
 
 def sweep_figure(results: Results, title: str) -> Figure:

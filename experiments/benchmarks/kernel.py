@@ -15,7 +15,7 @@ from ssl_seq.estimators import SequenceClassifier
 
 
 class Shape(NamedTuple):
-    count: int
+    sequences: int
     frames: int
     channels: int
     classes: int
@@ -103,7 +103,7 @@ def _agreement(found: np.ndarray, expected: np.ndarray) -> str:
 
 def benchmark(shape: Shape) -> Iterator[Row]:
     hmm = sampled.source(shape.classes, shape.states, shape.channels)
-    x, labels = sampled.draw(hmm, shape.count, shape.frames)
+    x, labels = sampled.draw(hmm, shape.sequences, shape.frames)
     tasks = f"score {shape}", f"EM step {shape}"
     yield from _ours(hmm, x, labels, *tasks)
     expected = np.asarray(ssl_seq.class_scores(ssl_seq.to_hcrf(hmm), ssl_seq.from_padded(x)) - hmm.log_class_prior)

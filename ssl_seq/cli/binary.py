@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def use_compilation_cache() -> None:
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
     """Ends the process with one line on stderr, and no traceback, when the input or the machine is at fault."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         yield
         sys.stdout.flush()

@@ -1,6 +1,10 @@
 """Usage: ssl-seq COMMAND [flags]
 
 Commands:
+  fit       learn a classifier or a tagger from a file, and save it
+  predict   label new sequences or sentences
+  evaluate  score a model on labeled data
+  suggest   list what to label next
   sweep     compare methods over many random labeled subsets
 
 `ssl-seq COMMAND --help` shows a command's flags, with examples.
@@ -16,7 +20,7 @@ from absl import flags
 from ssl_seq.cli.binary import plain_errors, use_compilation_cache
 
 # Each is a module of this package with a docstring, `define_flags(values)` and `main(values)`.
-COMMANDS = ("sweep",)
+COMMANDS = ("fit", "predict", "evaluate", "suggest", "sweep")
 _HELP = ("-h", "-help", "--help", "--helpfull")
 
 

@@ -27,9 +27,12 @@ def define_reading_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_list("channels", None, "The columns to use as channels. By default all others.", flag_values=values)
 
 
+def _given(values: flags.FlagValues, names: Iterable[str]) -> dict[str, Any]:
+    return {name: values[name].value for name in names if values[name].value is not None}
+
+
 def read_options(values: flags.FlagValues) -> ReadOptions:
-    given = {name: values[name].value for name in _READING if values[name].value is not None}
-    return ReadOptions(**given, channels=values.channels and tuple(values.channels))
+    return ReadOptions(**_given(values, _READING), channels=values.channels and tuple(values.channels))
 
 
 def _fields(kinds: Iterable[type[Method]]) -> dict[str, dataclasses.Field]:
@@ -63,5 +66,5 @@ def _parse(text: str, field: dataclasses.Field) -> Any:
 
 def method_options(values: flags.FlagValues, kinds: Iterable[type[Method]]) -> dict[str, Any]:
     """The options of these methods that were given as flags."""
-    fields = _fields(kinds).items()
-    return {name: _parse(values[name].value, field) for name, field in fields if values[name].value is not None}
+    fields = _fields(kinds)
+    return {name: _parse(text, fields[name]) for name, text in _given(values, fields).items()}

@@ -25,7 +25,7 @@ from ssl_seq.sweeps.subsets import draw_subsets
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    to = {"flag_values": values}
+    to: dict = {"flag_values": values}
     sources = f"{', '.join(DATASET_NAMES)}, an .npz file or a folder of images."
     flags.DEFINE_string("dataset", None, f"{sources} By default japanese_vowels.", **to)
     flags.DEFINE_string("train", None, "A file of training sequences, instead of --dataset.", **to)

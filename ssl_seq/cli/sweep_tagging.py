@@ -7,11 +7,11 @@ import numpy as np
 from absl import flags
 
 from ssl_seq.cli.options import define_method_flags, method_options
+from ssl_seq.cli.sentences import conll_options, define_column_flags, template_text
 from ssl_seq.cli.sweeping import Plan, fingerprint
 from ssl_seq.datasets import cantonese
 from ssl_seq.datasets.tagged import tagged_texts
-from ssl_seq.io.conll import ConllOptions, is_conll, read_conll
-from ssl_seq.io.files import naming, read_text
+from ssl_seq.io.conll import is_conll, read_conll
 from ssl_seq.methods.base import Method
 from ssl_seq.methods.registry import METHODS, make_methods, option_names
 from ssl_seq.methods.tagging.registry import TAGGERS
@@ -22,12 +22,11 @@ _CLASSIFIERS = ("labels_per_class", "pool_per_class")
 
 
 def define_tagging_flags(values: flags.FlagValues) -> None:
-    to = {"flag_values": values}
+    to: dict = {"flag_values": values}
     flags.DEFINE_string("sentences", "50", "Tagging: the tagged sentences that each run sees, or `all`.", **to)
     flags.DEFINE_string("pool_sentences", "4000", "Tagging: use a random so many training sentences, or `all`.", **to)
     flags.DEFINE_string("template", None, "Tagging: a CRF++ template file. By default, built-in features.", **to)
-    flags.DEFINE_list("columns", None, "Tagging: the columns of a token, from 0. By default all but the tags.", **to)
-    flags.DEFINE_integer("tag_column", None, "Tagging: the tags' column. By default the last, or UPOS.", 0, **to)
+    define_column_flags(values)
     define_method_flags(values, TAGGERS.values())
 
 
@@ -45,20 +44,6 @@ def is_tagging(values: flags.FlagValues) -> bool:
         )
         raise ValueError(f"--{stray[0]} does not apply to this data; {advice}")
     return tagging
-
-
-def conll_options(values: flags.FlagValues) -> ConllOptions:
-    if not all(column.strip().isdecimal() for column in values.columns or ()):
-        raise ValueError(f"--columns must be numbers from 0, not {','.join(values.columns)}")
-    columns = tuple(map(int, values.columns)) if values.columns else None
-    return ConllOptions(columns, values.tag_column, True, values.encoding or "utf-8", values.format)
-
-
-def template_text(values: flags.FlagValues) -> str | None:
-    if values.template is None:
-        return None
-    with naming(values.template):
-        return read_text(Path(values.template), values.encoding or "utf-8")
 
 
 def tagging_plan(values: flags.FlagValues, sentences: int | None, pool_sentences: int | None) -> Plan:

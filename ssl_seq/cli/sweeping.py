@@ -31,7 +31,7 @@ class Plan(NamedTuple):
             "labels": self.subsets.shape[1],
             "seed": self.seed,
             "methods": {name: vars(method) for name, method in self.methods.items()},
-            "float64": bool(jax.config.jax_enable_x64),
+            "precision": jax.dtypes.canonicalize_dtype(float).name,
             "devices": min(jax.device_count(), len(self.subsets)),
             "device": jax.devices()[0].device_kind,
         }

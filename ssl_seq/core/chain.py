@@ -121,12 +121,13 @@ def log_partition(
     chex.assert_rank([chain.start, chain.transitions, chain.end, sequences.frames], [2, 3, 2, 2])
     count, states = chain.start.shape
     cells = states * (states if chain.reach is None and semiring is LOG else 1)
-    grouped = classes is not None and grouping_pays(sequences, cells, count)
+    features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)  # Of a frame; they too fill the cache.
+    grouped = classes is not None and grouping_pays(sequences, max(cells, features), count)
     if classes is not None and grouped:
-        lanes = lane_count(sequences, cells, count)
+        lanes = lane_count(sequences, max(cells, features), count)
         tiles, tile, lane = lay_out(sequences, lanes, jnp.asarray(classes), count)
     else:
-        lanes = lane_count(sequences, cells * count)
+        lanes = lane_count(sequences, max(cells * count, features))
         tiles, tile, lane = lay_out(sequences, lanes, jnp.zeros(sequences.count, int), 1)
     totals = _scan_tiles(chain, emit, tiles, grouped, semiring)
     if classes is None:

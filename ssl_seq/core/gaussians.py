@@ -56,7 +56,7 @@ def factorize(matrices: Array) -> tuple[Array, Array, Array]:
     # Rounding can leave a singular matrix with a pivot of zero or less.
     least = jnp.finfo(flat.dtype).eps * jnp.diagonal(flat, axis1=1, axis2=2).T + jnp.finfo(flat.dtype).tiny ** 0.25
 
-    def sweep(swept: Array, k: Array) -> tuple[Array, tuple[Array, Array]]:
+    def sweep(swept: Array, k: Array) -> tuple[Array, tuple]:
         is_k = jnp.arange(size) == k
         pivot = jnp.maximum(swept[:, k, k], least[k])[:, None]
         column = jnp.where(is_k, -1, swept[:, k])

@@ -70,14 +70,14 @@ def from_flat(frames: ArrayLike, lengths: ArrayLike, count: int | None = None, c
     padded = np.zeros((round_up(max(len(frames), 16 * min(longest, 256) * coarse), steps), frames.shape[1]), dtype)
     padded[: len(frames)] = frames
     starts = np.where(lengths > 0, np.cumsum(lengths, dtype=np.int32) - lengths, 0)
-    return Sequences(*jax.device_put((padded, starts, lengths)), longest, len(padded))
+    return jax.device_put(Sequences(padded, starts, lengths, longest, len(padded)))  # type: ignore[arg-type]
 
 
 def pack(sequences: Iterable[ArrayLike]) -> Sequences:
     """Sequences from a list of concrete [T, D] or [T] arrays."""
     arrays = [np.asarray(sequence) for sequence in sequences]
     frames = np.concatenate(arrays)
-    return from_flat(frames.reshape(len(frames), -1), [len(array) for array in arrays])
+    return from_flat(frames.reshape(len(frames), -1), np.array([len(array) for array in arrays]))
 
 
 def from_padded(frames: ArrayLike, lengths: ArrayLike | None = None) -> Sequences:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.typing import ArrayLike
 
 from ssl_seq.core.chain import Chain
@@ -19,6 +19,13 @@ def normalize(log_weights: Array) -> Array:
     """Log-probabilities along the last axis. What was forbidden stays forbidden, even if that is everything."""
     shifted = log_weights - log_weights.max(-1, keepdims=True)
     return jnp.where(is_allowed(log_weights), shifted - jnp.log(jnp.exp(shifted).sum(-1, keepdims=True)), MASK)
+
+
+def place_in_chain(chain: Chain) -> Array:
+    """[C, K] each state's number within its own chain, where a class has several side by side."""
+    state = jnp.arange(chain.start.shape[1])
+    is_joined = is_allowed(chain.transitions[:, state - 1, state])
+    return state - lax.cummax(jnp.where(is_joined, 0, state), axis=1)
 
 
 def _chain(used: np.ndarray, start: ArrayLike, moves: np.ndarray, end: ArrayLike, reach: int | None) -> Chain:

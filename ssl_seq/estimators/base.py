@@ -15,7 +15,8 @@ class MethodEstimator(BaseEstimator):
 
     def _set_options(self, options: dict[str, Any]) -> None:
         self._option_names = tuple(dict.fromkeys([*getattr(self, "_option_names", ()), *options]))
-        vars(self).update(options)
+        for name, value in options.items():
+            setattr(self, name, value)
 
     def _options(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in self._option_names}

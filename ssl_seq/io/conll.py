@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from ssl_seq.io.files import PathLike, format_suffix, naming, read_text
 from ssl_seq.io.limits import check_size
@@ -44,6 +45,7 @@ class TaggedFile:
     Attributes:
       tags: None for an unknown tag, and for a sentence that has no known one.
       places: the index in `lines` of each sentence's tokens.
+      layout: the file's `width` in columns, and the `columns` and `tag_column` that were read.
     """
 
     sentences: list[list[tuple[str, ...]]]
@@ -51,13 +53,14 @@ class TaggedFile:
     lines: list[str]
     places: list[list[int]]
     separator: str
+    layout: dict[str, Any]
 
     def with_column(self, values: Sequence[Sequence[object]]) -> str:
         """The file's text with one more cell on each token's line. The other lines are kept as they are."""
         lines = list(self.lines)
         for places, cells in zip(self.places, values, strict=True):
             for place, cell in zip(places, cells, strict=True):
-                lines[place] = lines[place].rstrip(" \t") + f"{self.separator}{cell}"
+                lines[place] = lines[place].rstrip(" ") + f"{self.separator}{cell}"
         return "".join(f"{line}\n" for line in lines)
 
 
@@ -86,6 +89,8 @@ def parse_conll(text: str, options: ConllOptions, is_conllu: bool = False) -> Ta
     blocks = [list(_conllu_words(block)) if is_conllu else block for block in _blocks(lines, is_conllu)]
     if not (blocks := [block for block in blocks if block]):
         raise ValueError("it holds no tokens")
+    while all(len(cells) > 2 and not cells[-1] for block in blocks for _, cells in block):  # Tabs that end every line.
+        blocks = [[(index, cells[:-1]) for index, cells in block] for block in blocks]
     first, width = blocks[0][0][0], len(blocks[0][0][1])
     for index, cells in (row for block in blocks for row in block):
         if len(cells) != width:
@@ -98,14 +103,15 @@ def parse_conll(text: str, options: ConllOptions, is_conllu: bool = False) -> Ta
         text.removesuffix("\n").split("\n"),
         [[index for index, _ in block] for block in blocks],
         "\t" if "\t" in lines[first] else " ",
+        {"width": width, "columns": columns, "tag_column": tag_column},
     )
 
 
 def _blocks(lines: list[str], is_conllu: bool) -> Iterator[list[Row]]:
     block: list[Row] = []
     for index, line in enumerate([*lines, ""]):
-        line = line.strip(" \t")
-        if not line or line.startswith("-DOCSTART-"):
+        line = line.strip(" ")  # A last tab stays: the cell after it is an unknown tag.
+        if not line.strip(" \t") or line.startswith("-DOCSTART-"):
             yield block
             block = []
         elif not (line.startswith("#") and (is_conllu or (not block and _COMMENT.fullmatch(line)))):

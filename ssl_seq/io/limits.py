@@ -4,6 +4,8 @@ MAX_FRAMES = 50_000_000
 MAX_CHANNELS = 2_000
 MAX_VALUES = 500_000_000
 MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_CLASSES = 1_000
+MAX_PARAMETERS = 50_000_000
 MAX_IMAGE_PIXELS = 25_000_000
 
 OTHER_COLUMNS = 4  # A table may have an index, ids, labels and times besides its channels.
@@ -19,6 +21,17 @@ def check_size(frames: int, channels: int) -> None:
         raise ValueError(f"{frames:,} frames is over the limit of {MAX_FRAMES:,}")
     if frames * channels > MAX_VALUES:
         raise ValueError(f"{frames:,} frames of {channels:,} channels is over the limit of {MAX_VALUES:,} values")
+
+
+def check_model_size(classes: int, parameters: int = 0) -> None:
+    """Refuses a classifier that is past a limit."""
+    if classes > MAX_CLASSES:
+        raise ValueError(f"{classes:,} classes is over the limit of {MAX_CLASSES:,}; are these the right labels?")
+    if parameters > MAX_PARAMETERS:
+        raise ValueError(
+            f"a model of {parameters:,} parameters is over the limit of {MAX_PARAMETERS:,}; "
+            "use fewer states, diagonal covariances, or the method auto"
+        )
 
 
 def check_unpacked_size(size: int) -> None:

@@ -9,18 +9,18 @@ from jax import Array, lax
 from ssl_seq.core.topology import left_right
 from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.classifier import check_states, states_by_class
-from ssl_seq.methods.graph_labels import GraphLabels
+from ssl_seq.methods.graph_labels import GraphLabels, Verdicts
 from ssl_seq.methods.state import State
 from ssl_seq.models.hcrf import class_scores
 from ssl_seq.models.hmm import Hmm, to_hcrf
 from ssl_seq.models.scorer import Expert, Scorer, project
 from ssl_seq.models.summary import as_block
+from ssl_seq.training.calibration import stack
 from ssl_seq.training.discriminant import discriminant
 from ssl_seq.training.mixtures import fit_mixture
 from ssl_seq.training.propagation import confident_weights
 from ssl_seq.training.pseudo_labels import rank_within
 from ssl_seq.training.ridge import balanced, fit_ridge
-from ssl_seq.training.stacking import stack
 from ssl_seq.training.task import Task
 
 _WIDTH = 32
@@ -73,9 +73,9 @@ class Auto(GraphLabels):
             hmm = fit_mixture(frames @ projection, labels, weights, classes, chains, chain, self.em_steps, task.key)
         return View(projection, hmm)
 
-    def init(self, task: Task, start: Array) -> State:  # type: ignore[override]
-        survey, classes, labels = task.shared, task.class_count, start.argmax(1)
-        weights = confident_weights(task, start, 1.0, 2.0)
+    def init(self, task: Task, start: Verdicts) -> State:  # type: ignore[override]
+        survey, classes, labels = task.shared, task.class_count, start.pooled.argmax(1)
+        weights = confident_weights(task, start.pooled, 1.0, 2.0)
         probes, is_held_out = _hold_out(task, labels)
         weightings = jnp.stack([weights, weights * ~is_held_out])  # For the final models, and for trial ones.
         channels = jnp.stack([jnp.ones_like(survey.first_stream), survey.first_stream])
@@ -91,7 +91,7 @@ class Auto(GraphLabels):
         ridge = fit_ridge(
             survey.summaries, targets.reshape(len(labels), -1), jnp.repeat(shares, classes, 1), penalty, 40
         )
-        held_out = (start * (task.weights * is_held_out)[:, None])[probes]
+        held_out = ((start.pooled + start.cautious) / 2 * (task.weights * is_held_out)[:, None])[probes]
         trial = generative[2:].sum(0), ridge(survey.summaries[probes])[:, classes:]
         # Scores are read per frame, so these factors give logits.
         trust = task.pool.max_length * stack(*trial, held_out, self.discriminative_share)

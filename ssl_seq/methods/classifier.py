@@ -24,6 +24,10 @@ class ClassifierMethod(Method):
         """Roughly how many numbers a frame costs, for planning memory."""
         raise NotImplementedError
 
+    def parameter_count(self, class_count: int, channels: int) -> int:
+        """Roughly how many numbers the model has."""
+        return self.cells_per_frame(class_count) * 100
+
     def models(self, state: State) -> dict[str, Scorer]:
         return {name: Scorer.of(to_hcrf(state.hmm) if name == "hmm" else state.hcrf) for name in self.reports}
 

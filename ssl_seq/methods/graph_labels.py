@@ -18,7 +18,14 @@ from ssl_seq.methods.preparation import Preparation, Prepared
 from ssl_seq.models.summary import as_block, summarize
 from ssl_seq.training.discriminant import discriminant
 from ssl_seq.training.geometry import Geometry, blend, measure
-from ssl_seq.training.propagation import choose, confident_weights, firmness_choices, propagate, supervised_scores
+from ssl_seq.training.propagation import (
+    choose,
+    confident_weights,
+    firmness_choices,
+    propagate,
+    supervised_posteriors,
+    supervised_scores,
+)
 from ssl_seq.training.task import Task
 
 _SECOND_PASS_FRAMES = 12
@@ -33,6 +40,13 @@ class Survey(NamedTuple):
     center: Array
     scale: Array
     geometry: Geometry | None
+
+
+class Verdicts(NamedTuple):
+    """Posteriors [N, C] of the pool."""
+
+    pooled: Array  # From everything. Self-training makes them too sure.
+    cautious: Array  # From the labeled sequences alone.
 
 
 def _survey(pool: Sequences, widths: tuple[int, ...], with_geometry: bool) -> Survey:
@@ -54,7 +68,7 @@ class SurveyPreparation(Preparation):
 
 @config
 class GraphLabels(ClassifierMethod):
-    """Its state is the posteriors [N, C] of the pool."""
+    """Its state is a pair of `Verdicts`."""
 
     features: str = option("streams", "What the frames are turned into first.", FEATURE_KINDS[1:])
     rounds: int = option(8, "Rounds of pseudo-labelling in each pass.")
@@ -68,9 +82,9 @@ class GraphLabels(ClassifierMethod):
     def preparation(self) -> Preparation:
         return SurveyPreparation(self.features)
 
-    def init(self, task: Task, start: None) -> Array:
+    def init(self, task: Task, start: None) -> Verdicts:
         if not task.has_unlabeled:
-            return task.allowed.astype(task.weights.dtype)
+            return Verdicts(*[task.allowed.astype(task.weights.dtype)] * 2)
         geometry = task.shared.geometry
         supervised = supervised_scores(task, geometry.embedding)
         guesses = lax.map(
@@ -78,11 +92,13 @@ class GraphLabels(ClassifierMethod):
             firmness_choices(task),
         )
         guess = choose(task, guesses, supervised, self.skew_evidence)
+        cautious = supervised_posteriors(task, geometry.embedding, supervised)
         if not self.second_pass:
-            return guess.posteriors
+            return Verdicts(guess.posteriors, cautious)
         geometry = blend(geometry, _measure_again(task, guess.posteriors), 0.5, 0.3)
         supervised = supervised_scores(task, geometry.embedding)
-        return propagate(task, geometry, supervised, guess.firmness, self.rounds, self.smoothing).posteriors
+        guess = propagate(task, geometry, supervised, guess.firmness, self.rounds, self.smoothing)
+        return Verdicts(guess.posteriors, cautious)
 
 
 def _measure_again(task: Task, posteriors: Array) -> Geometry:

@@ -1,7 +1,7 @@
 """`hcrf`: the supervised HMM, mapped to an HCRF and then trained to discriminate."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import optax
 from jax import Array
@@ -24,7 +24,7 @@ _LEARNING_RATES = {"adam": 0.02, "sgd": 1.0, "lbfgs": 1.0}
 class SupervisedHcrf(SupervisedHmm):
     """Maximises the conditional likelihood, anchored at the HMM (Soullard et al. 2013, Eq. 9)."""
 
-    reports = ("hcrf",)
+    reports: ClassVar[tuple[str, ...]] = ("hcrf",)
 
     anchor_strength: float = option(1.0, "How hard the HCRF is pulled toward the HMM.")
     sharpness: float = option(1.0, "What the HCRF multiplies per-frame class scores by, to get logits.", low=1e-6)

@@ -1,6 +1,7 @@
 """`hmm`: one HMM per class, from the labeled sequences alone."""
 
 import math
+from typing import ClassVar
 
 import jax
 import numpy as np
@@ -26,7 +27,7 @@ def states_for(lengths: np.ndarray) -> int:
 class SupervisedHmm(ClassifierMethod):
     """A flat start, then EM. Its options describe the model, and every other method of the paper inherits them."""
 
-    reports = ("hmm",)
+    reports: ClassVar[tuple[str, ...]] = ("hmm",)
 
     states: int | tuple[int, ...] = option(5, "States per class: one count, or one for each class.")
     topology: str = option("left_right", "Which transitions are allowed.", ("left_right", "ergodic"))
@@ -47,6 +48,10 @@ class SupervisedHmm(ClassifierMethod):
     def cells_per_frame(self, class_count: int) -> int:
         states = int(np.max(self.states))
         return class_count * states * (states if self.topology == "ergodic" else 1)
+
+    def parameter_count(self, class_count: int, channels: int) -> int:
+        states = int(np.max(self.states))
+        return class_count * states * (states + channels * (channels if self.covariance == "full" else 2))
 
     def chain(self, class_count: int) -> Chain:
         states = states_by_class(self.states, class_count)

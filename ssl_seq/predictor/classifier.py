@@ -1,43 +1,64 @@
 """A fitted classifier: standardiser, frame features, scorer and class names."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
 
-from ssl_seq.core.sequences import Sequences, from_flat
+from ssl_seq.core.sequences import Sequences, from_flat, unpack
+from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures
-from ssl_seq.features.standardize import Standardizer, fit_standardizer
+from ssl_seq.features.standardize import Standardizer
 from ssl_seq.io import Corpus, match_channels
-from ssl_seq.methods.classifier import ClassifierMethod
-from ssl_seq.methods.driver import fit
-from ssl_seq.methods.hmm import states_for
-from ssl_seq.methods.registry import METHODS, make_methods
-from ssl_seq.methods.state import State
-from ssl_seq.models.hmm import Hmm
-from ssl_seq.models.scorer import Scorer
-from ssl_seq.predictor.targets import Targets
-from ssl_seq.training.task import make_task
+from ssl_seq.models.hcrf import align, frame_logits
+from ssl_seq.models.hmm import Hmm, to_hcrf
+from ssl_seq.models.scorer import Scorer, project
 
 _BLOCK_FRAMES = 2**19  # Predictions go in blocks, so that memory is bounded and large inputs share one program.
+_BLOCK_SEQUENCES = 2**14
+
+
+def frame_scores(scorer: Scorer, batch: Sequences) -> Array:
+    """[N, C] class scores per frame."""
+    return scorer(batch) / batch.lengths.clip(1)[:, None]
+
+
+def misfits(hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:
+    """[N] minus the log-likelihood per frame under the class that fits best."""
+    return -frame_logits(to_hcrf(hmm), project(batch, scorer.experts[0].projection)).max(1)
 
 
 @jax.jit
 def _frame_scores(features: FrameFeatures, scorer: Scorer, batch: Sequences) -> Array:
-    batch = features(batch)
-    return scorer(batch) / batch.lengths.clip(1)[:, None]
+    return frame_scores(scorer, features(batch))
 
 
 @jax.jit
-def _final_scorer(method: ClassifierMethod, state: State) -> Scorer:
-    return method.models(state)[method.reports[-1]]
+def _misfits(features: FrameFeatures, hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:
+    return misfits(hmm, scorer, features(batch))
 
 
-def _batch(standardizer: Standardizer, frames: np.ndarray, lengths: np.ndarray, coarse: bool = False) -> Sequences:
+@jax.jit
+def _paths(features: FrameFeatures, scorer: Scorer, batch: Sequences) -> tuple[Sequences, Array]:
+    batch, (weights, _, projection) = features(batch), scorer.experts[0]
+    classes = scorer(batch).argmax(1)
+    return batch.with_frames(align(weights, project(batch, projection), classes)), place_in_chain(weights.chain)[
+        classes
+    ]
+
+
+def standardized(
+    standardizer: Standardizer, frames: np.ndarray, lengths: np.ndarray, coarse: bool = False
+) -> Sequences:
     return from_flat(standardizer(frames, jax.dtypes.canonicalize_dtype(float)), lengths, coarse=coarse)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -48,7 +69,9 @@ class Classifier:
       options: every option of the method, as it was fitted.
       channels: the channels' names, if the training data had them.
       scorer: what predicts: the discriminative half of a pair.
-      hmm: the generative half.
+      hmm: the generative half, on the frames that the scorer's first expert sees.
+      sharpness: what per-frame scores are multiplied by, to get calibrated logits.
+      usual_misfit: the median and the spread of `misfits` on the training sequences.
     """
 
     method: str
@@ -59,44 +82,47 @@ class Classifier:
     features: FrameFeatures
     scorer: Scorer
     hmm: Hmm
+    sharpness: float
+    usual_misfit: tuple[float, float]
 
-    def batches(self, corpus: Corpus) -> Iterator[tuple[int, Sequences]]:
-        """The corpus in standardised blocks, each with the number of its sequences that are not padding."""
-        corpus = match_channels(corpus, self.channels, len(self.standardizer.center))
-        ends, first = np.cumsum(corpus.lengths), 0
-        while first < len(corpus):
-            start = ends[first] - corpus.lengths[first]
-            last = max(first + 1, int(np.searchsorted(ends, start + _BLOCK_FRAMES, side="right")))
-            frames = corpus.frames[start : ends[last - 1]]
-            yield last - first, _batch(self.standardizer, frames, corpus.lengths[first:last], coarse=True)
-            first = last
+    def matched(self, corpus: Corpus) -> Corpus:
+        """The corpus with the model's channels, in the model's order."""
+        return match_channels(corpus, self.channels, len(self.standardizer.center))
 
     def frame_scores(self, corpus: Corpus) -> np.ndarray:
         """[N, C] class scores per frame."""
-        blocks = [(count, _frame_scores(self.features, self.scorer, batch)) for count, batch in self.batches(corpus)]
-        return np.concatenate([np.asarray(scores)[:count] for count, scores in blocks])
+        return self._in_blocks(corpus, lambda batch: _frame_scores(self.features, self.scorer, batch))
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
-        """[N, C] posteriors, tempered per frame."""
-        logits = self.frame_scores(corpus).astype(np.float64)
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return odds / odds.sum(1, keepdims=True)
+        """[N, C] calibrated probabilities."""
+        return softmax(self.sharpness * self.frame_scores(corpus))
 
+    def novelty(self, corpus: Corpus) -> np.ndarray:
+        """[N] how much worse than a typical training sequence each fits its best class, in robust deviations."""
+        found = self._in_blocks(corpus, lambda batch: _misfits(self.features, self.hmm, self.scorer, batch))
+        return (found - self.usual_misfit[0]) / self.usual_misfit[1]
 
-def fit_classifier(
-    corpus: Corpus,
-    targets: Targets,
-    method: str = "auto",
-    options: Mapping[str, Any] | None = None,
-    seed: int = 0,
-    weights: np.ndarray | None = None,
-) -> Classifier:
-    """Fits the named method. Unless `options` has `states`, they are chosen from the lengths."""
-    config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
-    standardizer, key = fit_standardizer(corpus.frames), jax.random.key(seed)
-    rows, pool = np.flatnonzero(targets.labels >= 0), _batch(standardizer, corpus.frames, corpus.lengths)
-    features, pool, shared = config.preparation(pool, key, len(rows) < len(corpus))
-    task = make_task(pool, rows, targets.labels[rows], len(targets.classes), key, targets.allowed, weights, shared)
-    state = fit(config, task)
-    scorer = _final_scorer(config, state)
-    return Classifier(method, vars(config), targets.classes, corpus.channels, standardizer, features, scorer, state.hmm)
+    def alignments(self, corpus: Corpus) -> list[np.ndarray]:
+        """For each sequence, [T] each frame's state on the best path through its predicted class."""
+        paths: list[np.ndarray] = []
+        for count, batch in self._batches(corpus):
+            states, places = jax.device_get(_paths(self.features, self.scorer, batch))
+            paths += [place[path] for path, place in zip(unpack(states)[:count], places, strict=False)]
+        # Features may have resampled the sequences.
+        return [x[(2 * np.arange(n) + 1) * len(x) // (2 * n)] for x, n in zip(paths, corpus.lengths, strict=True)]
+
+    def _in_blocks(self, corpus: Corpus, function: Callable[[Sequences], Array]) -> np.ndarray:
+        blocks = [(count, function(batch)) for count, batch in self._batches(corpus)]
+        return np.concatenate([np.asarray(values)[:count] for count, values in blocks])
+
+    def _batches(self, corpus: Corpus) -> Iterator[tuple[int, Sequences]]:
+        """The corpus in standardised blocks, each with the number of its sequences that are not padding."""
+        corpus = self.matched(corpus)
+        ends, first = np.cumsum(corpus.lengths), 0
+        while first < len(corpus):
+            start = ends[first] - corpus.lengths[first]
+            fitting = np.searchsorted(ends, start + _BLOCK_FRAMES, side="right")
+            last = int(np.clip(fitting, first + 1, first + _BLOCK_SEQUENCES))
+            frames = corpus.frames[start : ends[last - 1]]
+            yield last - first, standardized(self.standardizer, frames, corpus.lengths[first:last], coarse=True)
+            first = last

@@ -30,6 +30,8 @@ def save_classifier(path: PathLike, model: Classifier) -> None:
         "features": model.features.kind,
         "experts": len(model.scorer.experts),
         "reach": model.hmm.chain.reach,
+        "sharpness": model.sharpness,
+        "usual_misfit": model.usual_misfit,
     }
     save_model(path, "classifier", header, arrays)
 
@@ -65,4 +67,6 @@ def load_classifier(path: PathLike) -> Classifier:
             FrameFeatures(header["features"], jax.tree.map(jnp.asarray, _under("features.parameters.", arrays))),
             Scorer(tuple(experts), jax.tree.map(jnp.asarray, arrays.get("scorer.summary"))),
             _with_chain(Hmm, _under("hmm.", arrays), header["reach"]),
+            header["sharpness"],
+            _as_tuples(header["usual_misfit"]),
         )

@@ -22,13 +22,15 @@ from ssl_seq.models.crf import Crf
 from ssl_seq.predictor.tagger import Tagger
 
 
-def save_tagger(path: PathLike, model: Tagger) -> None:
+def save_tagger(path: PathLike, model: Tagger, layout: dict[str, Any] | None = None) -> None:
+    """`layout` is that of the training file, if there was one, so that later files can be read like it."""
     templates, dicts, pool = model.featurizer.templates, model.featurizer.dicts, model.featurizer.pool
     parts: dict[str, Any] = {"crf": model.crf, "features": templates.features}
     header = {
         "method": model.method,
         "options": dict(model.options),
         "template": model.template,
+        "layout": layout,
         "scheme": dataclasses.asdict(model.scheme),
         "columns": model.featurizer.columns,
         "templates": templates.templates,

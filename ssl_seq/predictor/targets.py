@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssl_seq.io.limits import check_model_size
+
 
 class Targets(NamedTuple):
     classes: np.ndarray  # [C] sorted
@@ -54,6 +56,7 @@ def encode_targets(y: Any, count: int) -> Targets:
         hint = " The number -1 means unlabeled; to use it as a class, pass the labels as text, y.astype(str)."
         has_minus_one = any(isinstance(label, numbers.Real) and label == -1 for label in labels)
         raise ValueError(f"Only one class, {classes[0]!r}, has labels; at least two must.{hint * has_minus_one}")
+    check_model_size(len(classes))
     codes = {label: code for code, label in enumerate(classes)}
     allowed = np.ones((count, len(classes)), bool)
     for row, options in enumerate(possible):

@@ -6,12 +6,14 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from ssl_seq.training.calibration import sharpness_for
 from ssl_seq.training.geometry import Geometry, Graph
 from ssl_seq.training.pseudo_labels import lead, rank_within
 from ssl_seq.training.ridge import balanced, fit_ridge
 from ssl_seq.training.task import Task
 
 _FOLDS = 4
+_ONE_LABEL_SHARPNESS = 0.4
 _FIRM, _LOOSE = 32.0, 0.43  # How hard the class shares are pulled toward those expected.
 
 
@@ -60,6 +62,21 @@ def supervised_scores(task: Task, embedding: Array) -> Array:
     """[N, C] from a ridge classifier that has seen the labeled sequences alone."""
     targets, weights = balanced(task.labels, task.labeled.weights, task.class_count)
     return _scaled(fit_ridge(embedding[task.rows], targets, weights[:, None], 0.01, 20)(embedding))
+
+
+def supervised_posteriors(task: Task, embedding: Array, scores: Array) -> Array:
+    """[N, C] the `supervised_scores` as probabilities, calibrated on labels that are left out in turn."""
+    classes, labeled = task.class_count, embedding[task.rows]
+    targets, weights = balanced(task.labels, task.labeled.weights, classes)
+    fold = rank_within(task.labels, weights) % _FOLDS
+    others = jnp.repeat(weights[:, None] * (fold[:, None] != jnp.arange(_FOLDS)), classes, 1)
+    ridge = fit_ridge(labeled, jnp.tile(targets, _FOLDS), others, 0.01, 20)
+    unseen = ridge(labeled).reshape(-1, _FOLDS, classes)[jnp.arange(len(fold)), fold]
+    has_company = (targets * (weights > 0)[:, None]).sum(0) > 1
+    sharpness = jnp.where(
+        has_company.any(), sharpness_for(_scaled(unseen), targets * has_company), _ONE_LABEL_SHARPNESS
+    )
+    return jax.nn.softmax(task.constrain(sharpness * scores))
 
 
 def propagate(

@@ -55,5 +55,5 @@ def assign(logits: Array, weights: Array, strategy: str, threshold: Array | floa
     if strategy == "all_classes":
         return Assignment(weights[:, None] * posteriors)
     best = posteriors.max(1)
-    share = {"max_prob": best, "weight_one": 1, "select_prob": best >= threshold}[strategy]
+    share = {"max_prob": best, "weight_one": jnp.ones_like(best), "select_prob": best >= threshold}[strategy]
     return Assignment(weights * share, logits.argmax(1))

@@ -7,8 +7,8 @@ from ssl_seq.datasets import load_dataset
 from ssl_seq.estimators import SequenceClassifier
 from ssl_seq.features.dtw import dtw_distances
 from ssl_seq.training import geometry
+from ssl_seq.training.calibration import stack
 from ssl_seq.training.ridge import fit_ridge
-from ssl_seq.training.stacking import stack
 from tests.support import few_labels, strokes
 
 

@@ -1,0 +1,88 @@
+"""Scores a model on labeled data: accuracy, figures for each class, and span F1 for B/I/O tags.
+
+ssl-seq evaluate --model gestures.model --input test.csv --plot confusion.png
+ssl-seq evaluate --model tagger.model --input test.conll --json
+"""
+
+import contextlib
+import json
+from typing import Any
+
+import numpy as np
+from absl import flags
+
+from ssl_seq.cli.models import classifier_and_input, define_model_flags, model_header, results, tagger_and_input
+from ssl_seq.io.options import as_text
+from ssl_seq.metrics.classes import calibration_error, confusion
+from ssl_seq.metrics.spans import Matches, span_f1, span_matches, tag_matches
+
+Report = dict[str, Any]
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    define_model_flags(values, "Labeled sequences or tagged sentences. Unlabeled ones are left out.", __name__)
+    flags.DEFINE_boolean("json", False, "Print JSON, with shares from 0 to 1.", flag_values=values)
+    flags.DEFINE_string("plot", None, "A PNG file for the confusion matrix.", flag_values=values)
+
+
+def _table(matches: dict[Any, Matches]) -> dict[str, dict]:
+    return {
+        name: {"precision": x.precision, "recall": x.recall, "f1": x.f1, "count": x.wanted}
+        for name, x in matches.items()
+    }
+
+
+def _classify(values: flags.FlagValues) -> tuple[list[str], list[str], Report]:
+    model, corpus = classifier_and_input(values)
+    corpus = corpus.take(np.array([label is not None for label in corpus.labels]))
+    if not len(corpus):
+        return [], [], {}
+    probabilities = model.probabilities(corpus)
+    # A file's labels are text, whatever the model was fitted with.
+    predicted = np.array([as_text(label) for label in model.classes.tolist()], object)[probabilities.argmax(1)]
+    error = calibration_error(probabilities.max(1), predicted == corpus.labels)
+    return list(corpus.labels), list(predicted), {"calibration_error": error}
+
+
+def _tag(values: flags.FlagValues) -> tuple[list[str], list[str], Report]:
+    model, file, text = tagger_and_input(values)
+    found, extra = [list(map(str, tags)) for tags in model.tag(text)], {}
+    with contextlib.suppress(ValueError):  # The tags mark no spans.
+        extra = {"span_f1": span_f1(file.tags, found), "spans": _table(span_matches(file.tags, found))}
+    pairs = [pair for tags, own in zip(file.tags, found, strict=True) for pair in zip(tags or (), own, strict=False)]
+    known = [(wanted, tag) for wanted, tag in pairs if wanted is not None]
+    return [wanted for wanted, _ in known], [tag for _, tag in known], extra
+
+
+def _format(report: Report) -> str:
+    lines = [f"accuracy {report['accuracy']:.1%} of {report['count']:,}"]
+    if "span_f1" in report:
+        lines.append(f"span F1 {report['span_f1']:.1%}")
+    if "calibration_error" in report:
+        lines.append(f"confidence is off by {100 * report['calibration_error']:.1f} points on average")
+    for key, title in ("classes", "class"), ("spans", "span"):
+        if table := report.get(key):
+            width = max(len(title), *map(len, table)) + 2
+            lines += ["", f"{title:{width}}{'precision':>10}{'recall':>8}{'F1':>8}{'count':>8}"]
+            lines += [
+                f"{name:{width}}" + "{precision:10.1%}{recall:8.1%}{f1:8.1%}{count:8}".format(**x)
+                for name, x in table.items()
+            ]
+    return "\n".join(lines)
+
+
+def main(values: flags.FlagValues) -> None:
+    with results(values) as stream:
+        truth, predicted, extra = (_classify if model_header(values)["kind"] == "classifier" else _tag)(values)
+        if not truth:
+            raise ValueError(f"{values.input}: it has no labels to evaluate against")
+        classes, counts = confusion(truth, predicted)
+        by_class = _table(tag_matches([truth], [predicted]))
+        report = {"accuracy": float(counts.trace() / len(truth)), "count": len(truth), "classes": by_class, **extra}
+        print(json.dumps(report, indent=2) if values.json else _format(report), file=stream)
+        if values.plot:
+            from ssl_seq import plots  # matplotlib takes half a second to import.
+
+            figure, (axes,) = plots.new_figure(size=min(20, max(4.5, 0.35 * len(classes))))
+            plots.plot_confusion(axes, classes, counts)
+            plots.save_figure(values.plot, figure)

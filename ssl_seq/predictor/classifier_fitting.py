@@ -1,0 +1,101 @@
+"""Fits a classifier to a corpus, and calibrates it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from ssl_seq.core.sequences import Sequences
+from ssl_seq.features.standardize import fit_standardizer
+from ssl_seq.io import Corpus
+from ssl_seq.io.limits import check_model_size
+from ssl_seq.methods.classifier import ClassifierMethod
+from ssl_seq.methods.driver import fit
+from ssl_seq.methods.hmm import SupervisedHmm, states_for
+from ssl_seq.methods.registry import METHODS, make_methods
+from ssl_seq.methods.state import State
+from ssl_seq.models.hcrf import frame_logits
+from ssl_seq.models.scorer import Scorer
+from ssl_seq.predictor.classifier import Classifier, frame_scores, misfits, standardized
+from ssl_seq.predictor.targets import Targets
+from ssl_seq.training.calibration import sharpness_for
+from ssl_seq.training.task import Task, make_task
+
+_FOLDS = 4
+_ENOUGH_HELD_OUT = 100
+_MOST_HELD_OUT = 512
+_frame_logits = jax.jit(lambda weights, pool, rows: frame_logits(weights, pool.take(rows, distinct=True)))
+_sharpness_for = jax.jit(sharpness_for)
+
+
+@jax.jit
+def _score_pool(method: ClassifierMethod, state: State, pool: Sequences) -> tuple[Scorer, Array, Array]:
+    scorer = method.models(state)[method.reports[-1]]
+    return scorer, frame_scores(scorer, pool), misfits(state.hmm, scorer, pool)
+
+
+def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> float:
+    """The sharpness that suits supervised HMMs on labels that they were not given.
+
+    Hiding a label by its weight reuses the first stage's program. A class's last label is never hidden.
+    """
+    rows, labels, weights = jax.device_get((task.rows, task.labels, task.weights))
+    order = np.random.default_rng(0).permutation(np.flatnonzero(weights[rows]))
+    order = order[np.bincount(labels[order], minlength=task.class_count)[labels[order]] > 1]
+    if not len(order):
+        return float(_sharpness_for(pool_scores[:_MOST_HELD_OUT], np.zeros_like(pool_scores[:_MOST_HELD_OUT])))
+    order = order[np.argsort(labels[order], kind="stable")]
+    scores, held_out = [], []
+    for fold in range(min(_FOLDS, len(order), -(-_FOLDS * _ENOUGH_HELD_OUT // len(order)))):
+        hidden = order[fold::_FOLDS]
+        hidden = hidden[:: -(-len(hidden) // _MOST_HELD_OUT)]
+        visible = np.where(np.isin(np.arange(len(weights)), rows[hidden]), 0, weights).astype(weights.dtype)
+        state = fit(method.narrowed(SupervisedHmm), task._replace(weights=jax.device_put(visible)))
+        # Every fold scores as many rows, so that all share one program.
+        padded = np.r_[hidden, np.setdiff1d(order, hidden)][: min(-(-len(order) // _FOLDS), _MOST_HELD_OUT)]
+        scores.append(np.asarray(_frame_logits(state.hcrf, task.pool, rows[padded]))[: len(hidden)])
+        held_out.append(labels[hidden])
+    return float(_sharpness_for(np.concatenate(scores), np.eye(task.class_count)[np.concatenate(held_out)]))
+
+
+def _check_weights(weights: np.ndarray | None, targets: Targets) -> None:
+    if weights is not None:
+        totals = np.bincount(targets.labels + 1, weights, minlength=len(targets.classes) + 1)[1:]
+        if not totals.all():
+            raise ValueError(
+                f"Every label of the class {targets.classes.tolist()[totals.argmin()]!r} has the weight 0."
+            )
+
+
+def fit_classifier(
+    corpus: Corpus,
+    targets: Targets,
+    method: str = "auto",
+    options: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    weights: np.ndarray | None = None,
+) -> tuple[Classifier, np.ndarray]:
+    """Fits the named method. Unless `options` has `states`, they are chosen from the lengths.
+
+    Returns:
+      The classifier, and [N] the index of each training sequence's class: its label, or else the likeliest allowed.
+    """
+    config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
+    classes = len(targets.classes)
+    _check_weights(weights, targets)
+    check_model_size(classes, config.parameter_count(classes, corpus.frames.shape[1]))
+    standardizer, key = fit_standardizer(corpus.frames), jax.random.key(seed)
+    rows, pool = np.flatnonzero(targets.labels >= 0), standardized(standardizer, corpus.frames, corpus.lengths)
+    features, pool, shared = config.preparation(pool, key, len(rows) < len(corpus))
+    task = jax.jit(make_task, static_argnums=3)(
+        pool, rows, targets.labels[rows], classes, key, targets.allowed, weights
+    )
+    state = fit(config, task._replace(shared=shared))
+    scorer, scores, found = _score_pool(config, state, pool)
+    scores, (middle, high) = np.asarray(scores), np.quantile(found, [0.5, 0.84]).tolist()
+    sharpness = _calibrate(config, task, scores) if isinstance(config, SupervisedHmm) else 1.0
+    parts = targets.classes, corpus.channels, standardizer, features, scorer, state.hmm
+    model = Classifier(method, vars(config), *parts, sharpness, (middle, max(high - middle, 0.05)))
+    return model, np.where(targets.allowed, scores, -np.inf).argmax(1)
