@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from ssl_seq.core.chain import Chain
 from ssl_seq.features.tokens.featurizer import Needs
-from ssl_seq.methods.base import Method, config, option
+from ssl_seq.methods.base import config, option
 from ssl_seq.methods.tagging.base import TaggerState
 from ssl_seq.methods.tagging.crf import CrfTagger
 from ssl_seq.models.crf import Crf, lattice, zero_crf
@@ -19,6 +19,7 @@ from ssl_seq.training.tagging.windows import INNER, make_stream, target_loss
 
 _WINDOWS = 16
 _TAGGED_BOOST = 5.0  # How much more a tagged sentence counts for the student.
+_FULL_MARGIN = 12_000  # With more tagged tokens the margin shrinks, down to half.
 _FULL_REVISION = 10_000  # With fewer tagged tokens, the student's last pass over them takes smaller steps.
 
 
@@ -44,17 +45,18 @@ class AutoTagger(CrfTagger):
     generative_weight: float = option(1.0, "How much the emissions counted in the pool add to the CRF's scores.")
     student_epochs: float = option(2.0, "The student's passes over the pool.", low=0.01)
 
-    @property
-    def start(self) -> Method | None:
-        return self.narrowed(CrfTagger)
+    def costs(self, task: TaggingTask, targets: Array) -> Array:
+        """Many tags need less of a margin."""
+        share = jnp.clip(_FULL_MARGIN / task.tagged_size, 0.5, 1)
+        return super().costs(task, targets) - (1 - share) * self.margin * (1 - targets)
 
     def init(self, task: TaggingTask, start: TaggerState | None) -> TaggerState:
-        assert start is not None
+        teacher = super().init(task, start)
         if not task.has_untagged:
-            return start
+            return teacher
         untagged = (task.pool.sentences.lengths * (task.untagged_weights > 0)).sum() / task.pool_size
         trust = self.generative_weight * untagged * task.pool.trust
-        emissions = _generative_step(task, start.crf, trust)
+        emissions = _generative_step(task, teacher.crf, trust)
         student = self.teach(task, emissions.posteriors)
         return TaggerState(student._replace(sparse=student.sparse + 0.5 * emissions.table(task.pool, trust)))
 
