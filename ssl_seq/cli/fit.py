@@ -6,6 +6,7 @@ ssl-seq fit --train tagged.conll --unlabeled text.conll --model tagger.model
 """
 
 import collections
+import dataclasses
 import sys
 import time
 from pathlib import Path
@@ -77,7 +78,8 @@ def _fit_tagger(values: flags.FlagValues) -> None:
     options = method_options(values, _KINDS[::-1])
     make_methods([values.method], options, TAGGERS)
     file = read_conll(values.train, conll_options(values))
-    more = read_like(values.unlabeled, values, file.layout).sentences if values.unlabeled else []
+    plain = dataclasses.replace(conll_options(values), columns=None, tag_column=None)
+    more = read_like(values.unlabeled, plain, file.layout).sentences if values.unlabeled else []
     with naming(values.train):
         text = as_text(file.sentences + more)
         tags = as_tags(file.tags + [None] * len(more), text)

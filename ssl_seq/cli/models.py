@@ -11,7 +11,7 @@ from typing import TextIO
 from absl import flags
 
 from ssl_seq.cli.options import define_reading_flags, read_options
-from ssl_seq.cli.sentences import define_column_flags, read_like
+from ssl_seq.cli.sentences import conll_options, define_column_flags, read_like
 from ssl_seq.features.tokens.text import Text, as_text
 from ssl_seq.io import Corpus, atomic_write, read_sequences
 from ssl_seq.io.conll import TaggedFile
@@ -47,7 +47,7 @@ def tagger_and_input(values: flags.FlagValues) -> tuple[Tagger, TaggedFile, Text
     model = load_tagger(values.model)
     count = model.featurizer.columns  # A model that was fitted in Python has seen no file.
     layout = model_header(values).get("layout") or {"width": count + 1, "columns": range(count), "tag_column": count}
-    file = read_like(values.input, values, layout)
+    file = read_like(values.input, conll_options(values), layout)
     return model, file, as_text(file.sentences)
 
 

@@ -31,13 +31,12 @@ def template_text(values: flags.FlagValues) -> str | None:
         return read_text(Path(values.template), values.encoding or "utf-8")
 
 
-def read_like(path: str, values: flags.FlagValues, layout: Mapping[str, Any]) -> TaggedFile:
-    """Reads a file whose columns are those of the training file, less perhaps the tags, unless flags say otherwise.
+def read_like(path: str, options: ConllOptions, layout: Mapping[str, Any]) -> TaggedFile:
+    """Reads a file whose columns are those of the training file, less perhaps the tags, unless `options` name others.
 
     Args:
       layout: the training file's `width`, `columns` and `tag_column`.
     """
-    options = conll_options(values)
     untagged = read_conll(path, dataclasses.replace(options, tagged=False))
     width, columns, tags = untagged.layout["width"], layout["columns"], layout["tag_column"]
     if (

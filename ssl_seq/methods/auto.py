@@ -17,13 +17,13 @@ from ssl_seq.models.scorer import Expert, Scorer, project
 from ssl_seq.models.summary import as_block
 from ssl_seq.training.calibration import stack
 from ssl_seq.training.discriminant import discriminant
-from ssl_seq.training.mixtures import fit_mixture
+from ssl_seq.training.mixtures import SEQUENCES_PER_CHAIN, fit_mixture
 from ssl_seq.training.propagation import confident_weights
 from ssl_seq.training.pseudo_labels import rank_within
 from ssl_seq.training.ridge import balanced, fit_ridge
 from ssl_seq.training.task import Task
 
-_WIDTH = 32
+_WIDTH = 40
 _STATES = 12
 _PROBES = 256
 
@@ -44,9 +44,9 @@ class Auto(GraphLabels):
     states: int | tuple[int, ...] | None = option(
         None, "States per chain; the largest, if there is one for each class."
     )
-    chains: int = option(6, "The most chains per class.", low=1, high=64)
+    chains: int = option(12, "The most chains per class.", low=1, high=64)
     em_steps: int = option(1, "EM steps in each fit of the HMM.")
-    discriminative_share: float = option(0.4, "The share of the discriminative weights, before any evidence.", high=1)
+    discriminative_share: float = option(0.45, "The share of the discriminative weights, before any evidence.", high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,7 +68,7 @@ class Auto(GraphLabels):
         chain = jax.tree.map(lambda x: x.astype(frames.dtype), left_right([states]))
         members = weights[:, None] * jax.nn.one_hot(labels, classes, dtype=weights.dtype)
         projection, _ = discriminant(frames, members, min(states, frames.shape[1]), _WIDTH, 0.3, used)
-        chains = min(self.chains, max(1, (task.pool.count - classes + 1) // 3))
+        chains = min(self.chains, max(1, (task.pool.count - classes + 1) // SEQUENCES_PER_CHAIN))
         with jax.default_matmul_precision("highest"):
             hmm = fit_mixture(frames @ projection, labels, weights, classes, chains, chain, self.em_steps, task.key)
         return View(projection, hmm)
@@ -87,20 +87,17 @@ class Auto(GraphLabels):
 
         views, generative = lax.map(fit_and_probe, jnp.arange(4))
         targets, shares = jax.vmap(balanced, (None, 0, None), 1)(labels, weightings, classes)
-        penalty = 0.3 / jnp.count_nonzero(weights)
-        ridge = fit_ridge(
-            survey.summaries, targets.reshape(len(labels), -1), jnp.repeat(shares, classes, 1), penalty, 40
-        )
+        penalty = 0.03 / jnp.count_nonzero(weights)
+        ridge = fit_ridge(survey.vectors, targets.reshape(len(labels), -1), jnp.repeat(shares, classes, 1), penalty, 40)
         held_out = ((start.pooled + start.cautious) / 2 * (task.weights * is_held_out)[:, None])[probes]
-        trial = generative[2:].sum(0), ridge(survey.summaries[probes])[:, classes:]
+        trial = generative[2:].sum(0), ridge(survey.vectors[probes])[:, classes:]
         # Scores are read per frame, so these factors give logits.
         trust = task.pool.max_length * stack(*trial, held_out, self.discriminative_share)
 
         final = [jax.tree.map(lambda x, n=n: x[n], views) for n in range(2)]
-        coefficients = trust[1] * survey.scale[:, None] * ridge.coefficients[:, :classes]
-        bias = trust[1] * ridge.intercept[:classes] - (survey.center[:, None] * coefficients).sum(0)
+        summary = survey.summary_weights(jax.tree.map(lambda x: trust[1] * x[..., :classes], ridge))
         experts = tuple(Expert(to_hcrf(view.hmm), trust[0] + 1e-6, view.projection) for view in final)
-        return State(final[0].hmm, experts[0].weights, None, Scorer(experts, jnp.vstack([coefficients, bias])))
+        return State(final[0].hmm, experts[0].weights, None, Scorer(experts, summary))
 
 
 def _hold_out(task: Task, labels: Array) -> tuple[Array, Array]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
 from ssl_seq.core.sequences import Sequences
@@ -15,7 +14,7 @@ from ssl_seq.features.sampling import shorten, triangular_windows
 from ssl_seq.methods.base import config, option
 from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.preparation import Preparation, Prepared
-from ssl_seq.models.summary import as_block, summarize
+from ssl_seq.models.summary import as_block
 from ssl_seq.training.discriminant import discriminant
 from ssl_seq.training.geometry import Geometry, blend, measure
 from ssl_seq.training.propagation import (
@@ -26,20 +25,11 @@ from ssl_seq.training.propagation import (
     supervised_posteriors,
     supervised_scores,
 )
+from ssl_seq.training.survey import survey
 from ssl_seq.training.task import Task
 
 _SECOND_PASS_FRAMES = 12
 _SECOND_PASS_WIDTH = 24
-
-
-class Survey(NamedTuple):
-    """What `auto` learns about a pool without labels."""
-
-    first_stream: Array  # [D] marks the channels of the first stream
-    summaries: Array  # [N, S] less their `center`, times their `scale`
-    center: Array
-    scale: Array
-    geometry: Geometry | None
 
 
 class Verdicts(NamedTuple):
@@ -49,21 +39,11 @@ class Verdicts(NamedTuple):
     cautious: Array  # From the labeled sequences alone.
 
 
-def _survey(pool: Sequences, widths: tuple[int, ...], with_geometry: bool) -> Survey:
-    frames = as_block(pool)
-    summaries = summarize(frames)
-    center, scale = summaries.mean(0), 1 / ((summaries.std(0) + 1e-3) * summaries.shape[1] ** 0.5)
-    summaries = (summaries - center) * scale
-    streams = jnp.split(frames, np.cumsum(widths), axis=2)[: len(widths)]
-    first_stream = (jnp.arange(frames.shape[2]) < widths[0]).astype(frames.dtype)
-    return Survey(first_stream, summaries, center, scale, measure(streams, summaries) if with_geometry else None)
-
-
 @dataclasses.dataclass(frozen=True)
 class SurveyPreparation(Preparation):
     def __call__(self, pool: Sequences, key: Array, has_unlabeled: bool = True) -> Prepared:
         features, pool, _ = super().__call__(pool, key)
-        return Prepared(features, pool, jax.jit(_survey, static_argnums=(1, 2))(pool, features.widths, has_unlabeled))
+        return Prepared(features, pool, survey(pool, features.widths, has_unlabeled))
 
 
 @config

@@ -7,7 +7,7 @@ from jax import Array
 
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.models.hcrf import Hcrf, class_scores
-from ssl_seq.models.summary import as_block, summarize
+from ssl_seq.models.summary import SummaryWeights
 
 
 def project(batch: Sequences, projection: Array | None) -> Sequences:
@@ -23,7 +23,7 @@ class Expert(NamedTuple):
 
 class Scorer(NamedTuple):
     experts: tuple[Expert, ...]
-    summary: Array | None = None  # [S + 1, C] weights on the summary of a whole sequence, and a bias.
+    summary: SummaryWeights | None = None
 
     @staticmethod
     def of(weights: Hcrf) -> "Scorer":
@@ -33,6 +33,5 @@ class Scorer(NamedTuple):
         """[N, C] class scores."""
         scores = [share * class_scores(weights, project(batch, matrix)) for weights, share, matrix in self.experts]
         if self.summary is not None:
-            summaries = summarize(as_block(batch))
-            scores.append(jnp.matmul(summaries, self.summary[:-1], precision="highest") + self.summary[-1])
+            scores.append(self.summary(batch))
         return sum(scores[1:], scores[0])

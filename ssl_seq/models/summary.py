@@ -1,4 +1,6 @@
-"""A sequence as one long vector: its course in a few steps, and each channel's mean, deviation and extremes."""
+"""Log-linear weights on a sequence as a whole: on its summary, and on how close that is to some prototypes."""
+
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -15,7 +17,31 @@ def as_block(batch: Sequences) -> Array:
 
 
 def summarize(frames: Array) -> Array:
-    """[N, S] of `frames` [N, T, D]."""
+    """[N, S] of `frames` [N, T, D]: their course in a few steps, and each channel's mean, deviation and extremes."""
     steps = np.array_split(np.arange(frames.shape[1]), min(_STEPS, frames.shape[1]))
     course = [frames[:, step[0] : step[-1] + 1].mean(1) for step in steps]
     return jnp.concatenate([*course, frames.mean(1), jnp.sqrt(frames.var(1) + 1e-6), frames.max(1), frames.min(1)], 1)
+
+
+def squared_distances(a: Array, b: Array) -> Array:
+    """[A, B] between the rows of `a` and of `b`."""
+    products = jnp.matmul(a, b.T, precision="highest")
+    return jnp.maximum(jnp.square(a).sum(1)[:, None] + jnp.square(b).sum(1) - 2 * products, 0)
+
+
+def closeness(summaries: Array, prototypes: Array) -> Array:
+    return jnp.exp(-0.5 * squared_distances(summaries, prototypes))
+
+
+class SummaryWeights(NamedTuple):
+    center: Array  # [S]
+    scale: Array  # [S] gives the pool's centred summaries a mean squared norm of one
+    prototypes: Array  # [P, S] means of clusters of those
+    weights: Array  # [S + P, C]
+    bias: Array  # [C]
+
+    def __call__(self, batch: Sequences) -> Array:
+        """[N, C] class scores."""
+        summaries = (summarize(as_block(batch)) - self.center) * self.scale
+        features = jnp.concatenate([summaries, closeness(summaries, self.prototypes)], 1)
+        return jnp.matmul(features, self.weights, precision="highest") + self.bias

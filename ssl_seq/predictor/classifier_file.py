@@ -15,6 +15,7 @@ from ssl_seq.io.npz import Arrays
 from ssl_seq.models.hcrf import Hcrf
 from ssl_seq.models.hmm import Hmm
 from ssl_seq.models.scorer import Expert, Scorer
+from ssl_seq.models.summary import SummaryWeights
 from ssl_seq.predictor.classifier import Classifier
 from ssl_seq.predictor.targets import class_array
 
@@ -58,6 +59,7 @@ def load_classifier(path: PathLike) -> Classifier:
     with open_model(path, "classifier") as (header, arrays):
         experts = [_expert(_under(f"scorer.experts.{n}.", arrays), header["reach"]) for n in range(header["experts"])]
         classes: np.ndarray = class_array(list(_as_tuples(header["classes"])))
+        summary = jax.tree.map(jnp.asarray, _under("scorer.summary.", arrays))
         return Classifier(
             header["method"],
             {name: _as_tuples(value) for name, value in header["options"].items()},
@@ -65,7 +67,7 @@ def load_classifier(path: PathLike) -> Classifier:
             _as_tuples(header["channels"]),
             Standardizer(**_under("standardizer.", arrays)),
             FrameFeatures(header["features"], jax.tree.map(jnp.asarray, _under("features.parameters.", arrays))),
-            Scorer(tuple(experts), jax.tree.map(jnp.asarray, arrays.get("scorer.summary"))),
+            Scorer(tuple(experts), SummaryWeights(**summary) if summary else None),
             _with_chain(Hmm, _under("hmm.", arrays), header["reach"]),
             header["sharpness"],
             _as_tuples(header["usual_misfit"]),

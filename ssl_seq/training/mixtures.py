@@ -17,13 +17,13 @@ from ssl_seq.models.hmm import Hmm
 from ssl_seq.training.discriminant import even_states
 from ssl_seq.training.pseudo_labels import rank_within
 
-_SEQUENCES_PER_CHAIN = 3
+SEQUENCES_PER_CHAIN = 2
 _MEAN_FRAMES = 3.0  # What the class's own mean at a state is worth to each chain.
 _COVARIANCE_FRAMES = 5.0  # Per channel: what the pooled covariance is worth to each class.
 _FLOOR = 0.07
 
 
-def _sum_by(groups: Array, values: Array, count: int) -> Array:
+def sum_by(groups: Array, values: Array, count: int) -> Array:
     """[count, ...] sums of `values` [N, ...], as a product: scattering rows is slow."""
     return jnp.tensordot(jax.nn.one_hot(groups, count, dtype=values.dtype), values, (0, 0))
 
@@ -32,13 +32,13 @@ def cluster(vectors: Array, labels: Array, weights: Array, classes: int, chains:
     """[N] each sequence's chain, numbered through all classes, by k-means within its class."""
     rank = rank_within(jnp.where(weights > 0, labels, -1), jax.random.uniform(key, labels.shape))
     sizes = jnp.bincount(labels, (weights > 0).astype(int), length=classes)
-    wanted = jnp.clip(sizes // _SEQUENCES_PER_CHAIN, 1, chains)
+    wanted = jnp.clip(sizes // SEQUENCES_PER_CHAIN, 1, chains)
     is_own = labels[:, None] == jnp.arange(classes * chains) // chains
 
     def reassign(_: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
         chain, counted = carry
-        totals = _sum_by(chain, counted, classes * chains)
-        centers = _sum_by(chain, counted[:, None] * vectors, classes * chains) / (totals[:, None] + 1e-12)
+        totals = sum_by(chain, counted, classes * chains)
+        centers = sum_by(chain, counted[:, None] * vectors, classes * chains) / (totals[:, None] + 1e-12)
         distances = jnp.square(centers).sum(1) - 2 * vectors @ centers.T
         return jnp.where(is_own & (totals > 0), distances, jnp.inf).argmin(1), weights
 
@@ -68,11 +68,11 @@ def fit_mixture(
     states, eye = chain.start.size, jnp.eye(channels, dtype=frames.dtype)
     own = cluster(frames.reshape(count, -1), labels, weights, classes, chains, key)
     weighted = weights[:, None, None] * frames
-    squares = _sum_by(labels, weighted.mT @ frames, classes)
+    squares = sum_by(labels, weighted.mT @ frames, classes)
 
     def m_step(occupancy: Array) -> tuple[Array, Array]:
-        counts = _sum_by(own, weights[:, None] * occupancy.sum(1), classes * chains).reshape(classes, chains, states, 1)
-        sums = _sum_by(own, occupancy.mT @ weighted, classes * chains).reshape(classes, chains, states, channels)
+        counts = sum_by(own, weights[:, None] * occupancy.sum(1), classes * chains).reshape(classes, chains, states, 1)
+        sums = sum_by(own, occupancy.mT @ weighted, classes * chains).reshape(classes, chains, states, channels)
         overall = sums.sum((1, 2), keepdims=True) / (counts.sum((1, 2), keepdims=True) + 1e-9)
         shared = (sums.sum(1, keepdims=True) + 0.01 * overall) / (counts.sum(1, keepdims=True) + 0.01)
         means = (sums + _MEAN_FRAMES * shared) / (counts + _MEAN_FRAMES)
@@ -95,6 +95,6 @@ def fit_mixture(
 
     start = jnp.zeros((classes, chains * states, channels), frames.dtype), jnp.tile(eye, (classes, 1, 1))
     means, covariances = lax.fori_loop(0, steps + 1, step, start)
-    sizes = _sum_by(own, weights, classes * chains).reshape(classes, chains)
+    sizes = sum_by(own, weights, classes * chains).reshape(classes, chains)
     log_shares = normalize(jnp.where((sizes > 0) | (jnp.arange(chains) == 0), jnp.log(sizes + 1e-9), MASK))
     return Hmm(normalize(jnp.zeros_like(sizes[:, 0])), side_by_side(chain, log_shares), means, covariances[:, None])

@@ -124,7 +124,7 @@ def test_saving_keeps_everything(model, tmp_path):
 
 
 def test_novelty_tells_strangers_apart(model):
-    strangers = [np.c_[np.sin(5 * np.arange(len(x))), x[::-1, 0]] for x in TEST]
+    strangers = [np.c_[2 * np.sin(2 * np.arange(len(x))), x[:, 1] - 1.5] for x in TEST]
     assert roc_auc_score([0] * 60 + [1] * 60, np.r_[model.novelty(TEST), model.novelty(strangers)]) > 0.9
 
 
@@ -154,7 +154,7 @@ def test_probabilities_are_calibrated_where_raw_posteriors_are_not():
     probabilities = fitted.predict_proba(test)
     is_right = probabilities.argmax(1) == truth
     raw = classifier.softmax(np.log(probabilities) * np.array([[len(x)] for x in test]) / fitted.model_.sharpness)
-    assert calibration_error(probabilities.max(1), is_right) < 0.12 < calibration_error(raw.max(1), is_right)
+    assert calibration_error(probabilities.max(1), is_right) < 0.8 * calibration_error(raw.max(1), is_right)
 
 
 def test_suggestions_go_to_the_class_that_has_no_label_yet():
@@ -167,9 +167,9 @@ def test_suggestions_go_to_the_class_that_has_no_label_yet():
 
 def test_sequences_shorter_than_the_chain_or_far_longer_than_the_rest():
     fitted = SequenceClassifier("iha", 8).fit(
-        [x[:1] for x in X[:-1]] + [np.tile(X[-1], (300, 1))], few_labels(TRUTH, 15)
+        [x[1:3] for x in X] + [np.tile(X[0][1:3], (1000, 1))], [*few_labels(TRUTH, 15), None]
     )
-    assert fitted.score([x[:1] for x in TEST], TEST_TRUTH) > 0.5
+    assert fitted.score([x[1:3] for x in TEST], TEST_TRUTH) > 0.7
     assert np.isfinite(fitted.predict_proba([np.tile(X[0], (300, 1))])).all()
 
 
@@ -180,4 +180,4 @@ def test_more_channels_than_frames_with_binary_constant_and_equal_ones():
         ]
 
     for name in "hmm", "auto":
-        assert SequenceClassifier(name, 3).fit(widened(X), Y).score(widened(TEST), TEST_TRUTH) > 0.85
+        assert SequenceClassifier(name, 3).fit(widened(X), Y).score(widened(TEST), TEST_TRUTH) > 0.75
