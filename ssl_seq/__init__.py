@@ -6,6 +6,7 @@ Everything here is a pure function or a pytree. The estimators are in `ssl_seq.e
 from ssl_seq.core.chain import Chain, log_partition, marginals, sample_paths, viterbi
 from ssl_seq.core.semirings import LOG, MASK, MAX
 from ssl_seq.core.sequences import Sequences, from_flat, from_padded, pack, unpack
+from ssl_seq.core.sharding import device_mesh
 from ssl_seq.core.topology import ergodic, left_right
 from ssl_seq.features.fitting import fit_features
 from ssl_seq.features.frames import FrameFeatures
@@ -14,6 +15,7 @@ from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.driver import fit
 from ssl_seq.methods.registry import METHODS, make_method
 from ssl_seq.methods.state import State
+from ssl_seq.methods.streamed import fit_streamed
 from ssl_seq.models.hcrf import Hcrf, align, class_scores, frame_logits, state_marginals
 from ssl_seq.models.hmm import Hmm, sample, to_hcrf
 from ssl_seq.models.scorer import Scorer
@@ -48,6 +50,7 @@ __all__ = [
     "class_scores",
     "conditional_loss",
     "config",
+    "device_mesh",
     "draw_subsets",
     "e_step",
     "em_step",
@@ -56,6 +59,7 @@ __all__ = [
     "fit_em",
     "fit_features",
     "fit_standardizer",
+    "fit_streamed",
     "frame_logits",
     "from_flat",
     "from_padded",

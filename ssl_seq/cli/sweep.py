@@ -13,6 +13,7 @@ import jax
 import numpy as np
 from absl import flags
 
+from ssl_seq.cli.hosts import define_host_flags, join_hosts
 from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
 from ssl_seq.cli.sweep_tagging import define_tagging_flags, is_tagging, tagging_plan
 from ssl_seq.cli.sweeping import Plan, fingerprint, format_table, run_plan
@@ -39,6 +40,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_boolean("curves", True, "With --output, test every round and not only the last.", **to)
     define_method_flags(values, METHODS.values())
     define_reading_flags(values)
+    define_host_flags(values)
     define_tagging_flags(values)
 
 
@@ -73,6 +75,8 @@ def main(values: flags.FlagValues) -> None:
         raise ValueError("give either --dataset, or both --train and --test")
     if not values.methods:
         raise ValueError("--methods names no method")
+    join_hosts(values)
     plan = _plan(values)
     results = run_plan(plan, Path(values.output) if values.output else None, bool(values.curves and values.output))
-    print(plan.title, format_table(results), sep="\n")
+    if jax.process_index() == 0:
+        print(plan.title, format_table(results), sep="\n")

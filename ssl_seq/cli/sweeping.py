@@ -1,12 +1,14 @@
 """Runs a planned sweep for a person: a progress bar, a table, and a folder that it can resume from."""
 
 import hashlib
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax.experimental.multihost_utils import broadcast_one_to_all
 from tqdm import tqdm
 
 from ssl_seq.io.sweep_folder import open_folder, save_results, save_summary
@@ -47,10 +49,16 @@ def fingerprint(arrays: Any) -> str:
 
 def run_plan(plan: Plan, folder: Path | None = None, curves: bool = True) -> Results:
     """The results. With a `folder`, runs are saved as they finish, and those found there are not run again."""
+    folder = folder if jax.process_index() == 0 else None
     finished = open_folder(folder, plan.settings() | {"curves": curves}) if folder else []
     done = {(chunk.method, run) for chunk in finished for run in chunk.runs.tolist()}
+    if jax.process_count() > 1:  # Every process must leave out the same runs.
+        pairs = list(itertools.product(plan.methods, range(len(plan.subsets))))
+        done = set(itertools.compress(pairs, broadcast_one_to_all(np.array([pair in done for pair in pairs]))))
     total = len(plan.methods) * len(plan.subsets)
-    with tqdm(total=total, initial=len(done), unit="fit", desc=plan.title, leave=False) as bar:
+    with tqdm(
+        total=total, initial=len(done), unit="fit", desc=plan.title, leave=False, disable=jax.process_index() > 0
+    ) as bar:
         for chunk in run_chunks(plan.methods, plan.problems, plan.subsets, jax.random.key(plan.seed), curves, done):
             finished.append(chunk)
             bar.update(sum((chunk.method, run) not in done for run in chunk.runs.tolist()))

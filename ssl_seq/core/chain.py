@@ -1,6 +1,7 @@
 """The chain kernel: one forward recursion. Marginals, best paths and samples are its gradients."""
 
 import dataclasses
+import functools
 
 import chex
 import jax
@@ -10,6 +11,7 @@ from jax.tree_util import Partial
 
 from ssl_seq.core.semirings import LOG, MASK, MAX, Sampling, Semiring
 from ssl_seq.core.sequences import Sequences
+from ssl_seq.core.sharding import over_sequences
 from ssl_seq.core.tiles import Tiles, emits_by_tile, grouping_pays, lane_count, lay_out
 
 
@@ -119,6 +121,13 @@ def log_partition(
       [N, C], or [N] if `classes` is given. An empty sequence scores 0.
     """
     chex.assert_rank([chain.start, chain.transitions, chain.end, sequences.frames], [2, 3, 2, 2])
+    return over_sequences(functools.partial(_log_partition, semiring), (chain, emit), sequences, classes)
+
+
+def _log_partition(
+    semiring: Semiring, model: tuple[Chain, Partial], sequences: Sequences, classes: Array | None
+) -> Array:
+    chain, emit = model
     count, states = chain.start.shape
     cells = states * (states if chain.reach is None and semiring is LOG else 1)
     features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)  # Of a frame; they too fill the cache.

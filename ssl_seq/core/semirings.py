@@ -12,6 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ssl_seq.core.sharding import AXIS
+
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
 
 # log(1 + exp(-gap)) is the fourth power of a polynomial in 4 / (4 + gap), to 2e-6: float32's own rounding of a
@@ -108,7 +110,10 @@ class Sampling(Semiring):
         return self.reduce(jnp.stack([a, b], 1), tick)
 
     def reduce(self, scores: Array, tick: Array) -> Array:
-        noise = jax.random.gumbel(jax.random.fold_in(self.key, tick), scores.shape, scores.dtype)
+        key = jax.random.fold_in(self.key, tick)
+        if AXIS in jax.sharding.get_abstract_mesh().manual_axes:
+            key = jax.random.fold_in(key, lax.axis_index(AXIS))
+        noise = jax.random.gumbel(key, scores.shape, scores.dtype)
         drawn = _pick(scores, scores - scores.max(1, keepdims=True) + noise)
         return lax.stop_gradient(super().reduce(scores, tick)) + (drawn - lax.stop_gradient(drawn))
 

@@ -38,7 +38,7 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
         self.random_state = random_state
         self._set_options(options)
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "SequenceClassifier":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, unlabeled: Any = None) -> "SequenceClassifier":
         """Learns from all of `X`.
 
         Args:
@@ -46,6 +46,8 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
           y: a label for each sequence. None, NaN or the number -1 is unlabeled; a set holds the possible classes.
             By default, the labels that `X` carries: a DataFrame's `label` column.
           sample_weight: how much each sequence counts.
+          unlabeled: a pool too large for memory, such as a memory-mapped [N, T, D] array, to be read in slices.
+            For ssl_hmm, ssl_hcrf and iha.
         """
         corpus = as_corpus(X)
         targets, weights = (
@@ -53,7 +55,7 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
             checked_weights(sample_weight, len(corpus)),
         )
         options = self._options() | ({} if self.states is None else {"states": self.states})
-        self.model_, labels = fit_classifier(corpus, targets, self.method, options, self._seed(), weights)
+        self.model_, labels = fit_classifier(corpus, targets, self.method, options, self._seed(), weights, unlabeled)
         self.classes_, self.transduction_ = targets.classes, targets.classes[labels]
         return self
 

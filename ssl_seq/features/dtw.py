@@ -32,13 +32,14 @@ def _block_distances(x: Array, y: Array) -> Array:
         columns = lax.dynamic_slice_in_dim(forward, i + shift, 2 * reach + 1 - shift)
         return jnp.sqrt(jnp.maximum(jnp.matmul(rows, columns, precision="highest"), 0))
 
-    def best(diagonal: Array, sides: Array, cost: Array) -> Array:
-        return jnp.minimum(diagonal + _DIAGONAL_WEIGHT * cost, jnp.minimum(sides[:-1], sides[1:]) + cost)
+    def best(diagonal: Array, sides: list[Array], cost: Array) -> Array:
+        return jnp.minimum(diagonal + _DIAGONAL_WEIGHT * cost, jnp.minimum(*sides) + cost)
 
     def step(carry: tuple[Array, Array], i: Array) -> tuple[tuple[Array, Array], None]:
         even, odd = carry
-        even = best(even, jnp.pad(odd, [(1, 1), (0, 0), (0, 0)], constant_values=_FAR), cost(i, 0))
-        return (even, best(odd, even, cost(i, 1))), None
+        sides = [jnp.pad(odd, [(n, 1 - n), (0, 0), (0, 0)], constant_values=_FAR) for n in (0, 1)]
+        even = best(even, sides, cost(i, 0))
+        return (even, best(odd, [even[:-1], even[1:]], cost(i, 1))), None
 
     far = jnp.full((2 * reach + 1, len(x), len(y)), _FAR, x.dtype)
     (even, _), _ = lax.scan(step, (far.at[reach].set(0), far[1:]), jnp.arange(length))
@@ -48,7 +49,7 @@ def _block_distances(x: Array, y: Array) -> Array:
 def dtw_distances(frames: Array, landmarks: int) -> Array:
     """[N, landmarks] distances from each of `frames` [N, T, D] to the first `landmarks` of them."""
     count = len(frames)
-    blocks = -(-count // (176 if jax.default_backend() == "cpu" else 2048))
+    blocks = -(-count // (256 if jax.default_backend() == "cpu" else 2048))
     size = 8 * -(-count // (8 * blocks))
     blocks, landmark_blocks = -(-count // size), -(-landmarks // size)
     padded = jnp.pad(frames, [(0, blocks * size - count), (0, 0), (0, 0)]).reshape(blocks, size, *frames.shape[1:])

@@ -26,6 +26,7 @@ from ssl_seq.training.task import Task
 _WIDTH = 40
 _STATES = 12
 _PROBES = 256
+_CAUTION = 0.35  # The say of the labels-only posteriors in what the probabilities are calibrated to.
 
 
 class View(NamedTuple):
@@ -89,7 +90,8 @@ class Auto(GraphLabels):
         targets, shares = jax.vmap(balanced, (None, 0, None), 1)(labels, weightings, classes)
         penalty = 0.03 / jnp.count_nonzero(weights)
         ridge = fit_ridge(survey.vectors, targets.reshape(len(labels), -1), jnp.repeat(shares, classes, 1), penalty, 40)
-        held_out = ((start.pooled + start.cautious) / 2 * (task.weights * is_held_out)[:, None])[probes]
+        believed = (1 - _CAUTION) * start.pooled + _CAUTION * start.cautious
+        held_out = (believed * (task.weights * is_held_out)[:, None])[probes]
         trial = generative[2:].sum(0), ridge(survey.vectors[probes])[:, classes:]
         # Scores are read per frame, so these factors give logits.
         trust = task.pool.max_length * stack(*trial, held_out, self.discriminative_share)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from ssl_seq.core.sequences import Sequences
 from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.ssl_hcrf import SslHcrf
 from ssl_seq.methods.state import State
@@ -37,13 +38,16 @@ class Iha(SslHcrf):
     def step_count(self) -> int:
         return self.rounds
 
+    def pool_logits(self, state: State, batch: Sequences) -> Array:
+        return self.logits(state.hcrf, batch)
+
     def init(self, task: Task, start: State) -> State:
         return start._replace(extra=PseudoLabels(jnp.full(task.pool.count, -1), jnp.array(jnp.inf, task.weights.dtype)))
 
     def step(self, task: Task, state: State) -> State:
         if not task.has_unlabeled:
             return state
-        logits = task.constrain(self.logits(state.hcrf, task.pool))
+        logits = task.constrain(self.pool_logits(state, task.pool))
         hmm = fit_em(state.hmm, task.pool, self.assignment(task, logits), state.prior, self.retrain_steps)
         classes, weights = logits.argmax(1), task.unlabeled_weights
         changed = (weights * (classes != state.extra.classes)).sum() / (weights.sum() + 1e-9)

@@ -2,6 +2,7 @@
 
 from jax import Array
 
+from ssl_seq.core.sequences import Sequences
 from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.hmm import SupervisedHmm
 from ssl_seq.methods.state import State
@@ -34,6 +35,10 @@ class SslHmm(SupervisedHmm):
     def weights(self, task: Task) -> Array:
         return sequence_weights(task, self.unlabeled_weight)
 
+    def pool_logits(self, state: State, batch: Sequences) -> Array:
+        """[N, C] what the pseudo-labels come from."""
+        return class_scores(blur(state.hcrf, state.prior.floor), batch)
+
     def assignment(self, task: Task, logits: Array) -> Assignment:
         """EM's weights on the pool, from a model's `logits` [N, C] there."""
         return assign(task.constrain(logits), self.weights(task), self.strategy, self.threshold)
@@ -48,6 +53,6 @@ class SslHmm(SupervisedHmm):
     def step(self, task: Task, state: State) -> State:
         if not task.has_unlabeled:
             return state
-        logits = class_scores(blur(state.hcrf, state.prior.floor), task.pool)
+        logits = self.pool_logits(state, task.pool)
         hmm = em_step(state.hmm, task.pool, self.assignment(task, logits), state.prior)
         return self.unless_supervised(task, state._replace(hmm=hmm, hcrf=to_hcrf(hmm)), state)

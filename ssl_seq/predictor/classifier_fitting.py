@@ -1,6 +1,7 @@
 """Fits a classifier to a corpus, and calibrates it."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jax
@@ -8,14 +9,17 @@ import numpy as np
 from jax import Array
 
 from ssl_seq.core.sequences import Sequences
-from ssl_seq.features.standardize import fit_standardizer
-from ssl_seq.io import Corpus
+from ssl_seq.core.sharding import device_mesh
+from ssl_seq.features.standardize import Standardizer, fit_standardizer
+from ssl_seq.io import Corpus, as_corpus, match_channels
+from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_model_size
 from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.driver import fit
 from ssl_seq.methods.hmm import SupervisedHmm, states_for
 from ssl_seq.methods.registry import METHODS, make_methods
 from ssl_seq.methods.state import State
+from ssl_seq.methods.streamed import fit_streamed
 from ssl_seq.models.hcrf import frame_logits
 from ssl_seq.models.scorer import Scorer
 from ssl_seq.predictor.classifier import Classifier, frame_scores, misfits, standardized
@@ -23,6 +27,8 @@ from ssl_seq.predictor.targets import Targets
 from ssl_seq.training.calibration import sharpness_for
 from ssl_seq.training.task import Task, make_task
 
+_SHARDED_CELLS = 20_000_000  # A smaller fit is faster on one device.
+_STREAMED_FRAMES = 2**19
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 100
 _MOST_HELD_OUT = 512
@@ -69,6 +75,20 @@ def _check_weights(weights: np.ndarray | None, targets: Targets) -> None:
             )
 
 
+def _all_devices(cells: int) -> contextlib.AbstractContextManager:
+    return (
+        jax.set_mesh(device_mesh()) if jax.device_count() > 1 and cells > _SHARDED_CELLS else contextlib.nullcontext()
+    )
+
+
+def _blocks(sequences: Any, like: Corpus, standardizer: Standardizer) -> Iterator[Sequences]:
+    size = max(1, _STREAMED_FRAMES * len(like) // len(like.frames))
+    for first in range(0, len(sequences), size):
+        with naming(f"the unlabeled sequences, counting from number {first}"):
+            block = match_channels(as_corpus(sequences[first : first + size]), like.channels, like.frames.shape[1])
+        yield standardized(standardizer, block.frames, block.lengths)
+
+
 def fit_classifier(
     corpus: Corpus,
     targets: Targets,
@@ -76,8 +96,12 @@ def fit_classifier(
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
     weights: np.ndarray | None = None,
+    unlabeled: Any = None,
 ) -> tuple[Classifier, np.ndarray]:
     """Fits the named method. Unless `options` has `states`, they are chosen from the lengths.
+
+    Args:
+      unlabeled: more sequences, which are only ever read a slice at a time, such as a memory-mapped array.
 
     Returns:
       The classifier, and [N] the index of each training sequence's class: its label, or else the likeliest allowed.
@@ -92,7 +116,11 @@ def fit_classifier(
     task = jax.jit(make_task, static_argnums=3)(
         pool, rows, targets.labels[rows], classes, key, targets.allowed, weights
     )
-    state = fit(config, task._replace(shared=shared))
+    if unlabeled is None:
+        with _all_devices(config.cells_per_frame(classes) * pool.max_frames):
+            state = jax.device_get(fit(config, task._replace(shared=shared)))
+    else:
+        state = fit_streamed(config, task, lambda: (features(x) for x in _blocks(unlabeled, corpus, standardizer)))
     scorer, scores, found = _score_pool(config, state, pool)
     scores, (middle, high) = np.asarray(scores), np.quantile(found, [0.5, 0.84]).tolist()
     sharpness = _calibrate(config, task, scores) if isinstance(config, SupervisedHmm) else 1.0

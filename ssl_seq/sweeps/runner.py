@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import jax
 import numpy as np
 from jax import Array, lax
-from jax.sharding import AxisType, NamedSharding
+from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
+from ssl_seq.core.sharding import device_mesh
 from ssl_seq.methods.base import Method
 from ssl_seq.methods.driver import run_stage
 
@@ -44,11 +45,9 @@ def _over_runs(function: Callable, shared: Any, *per_run: Any) -> Any:
     if jax.device_count() == 1:
         return mapped(shared, *per_run)
     specs = (P(), *[P("runs")] * len(per_run))
-    return jax.shard_map(mapped, mesh=_mesh(), in_specs=specs, out_specs=P("runs"), check_vma=False)(shared, *per_run)
-
-
-def _mesh() -> jax.sharding.Mesh:
-    return jax.make_mesh((jax.device_count(),), ("runs",), axis_types=(AxisType.Auto,))
+    return jax.shard_map(mapped, mesh=device_mesh("runs"), in_specs=specs, out_specs=P("runs"), check_vma=False)(
+        shared, *per_run
+    )
 
 
 @functools.partial(jax.jit, static_argnames="curves")
@@ -66,7 +65,9 @@ def _train(method: Method, problem: Problem, rows: Array, keys: Array, starts: A
 def _evaluate(problem: Problem, models: Any) -> Array:
     accuracies = _over_runs(lambda problem, model: problem.accuracy(model), problem, models)
     return (
-        accuracies if jax.device_count() == 1 else lax.with_sharding_constraint(accuracies, NamedSharding(_mesh(), P()))
+        accuracies
+        if jax.device_count() == 1
+        else lax.with_sharding_constraint(accuracies, NamedSharding(device_mesh("runs"), P()))
     )
 
 
