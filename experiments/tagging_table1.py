@@ -40,7 +40,7 @@ ROWS: dict[str, dict[str, Any]] = {
     **{name: {"method": name} for name in ("hmm", "local_crf", "hybrid", "auto")},
 }
 COUPLINGS = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
-UNTAGGED_SHARES = (0.0, 0.25, 0.5, 1.0)
+UNTAGGED_SHARES = (0.0, 0.25, 1.0)
 
 
 class Task(NamedTuple):
@@ -141,5 +141,5 @@ def main(experiment: runner.Experiment) -> None:
 if __name__ == "__main__":
     flags.DEFINE_string("data", None, "A folder of tasks. By default, the embedded Cantonese corpus.")
     flags.DEFINE_boolean("curves", True, "Also draw the two curves.")
-    flags.DEFINE_list("methods", "hmm,hybrid,auto", "The methods in the curve over untagged text.")
+    flags.DEFINE_list("methods", "hmm,hybrid", "The methods in the curve over untagged text.")
     runner.run(main, takes_data=False)

@@ -1,4 +1,4 @@
-"""The n best paths through a dense chain (Seshadri and Sundberg 1994, the parallel list Viterbi algorithm)."""
+"""The n best paths through a dense chain, by the list Viterbi algorithm."""
 
 import jax.numpy as jnp
 from jax import Array, lax

@@ -19,6 +19,10 @@ class TagHmm(NamedTuple):
     emissions: Array  # [V, K] over the rows of the table that are words; the others hold 0.
 
 
+def zero_hmm(tokens: Tokens, states: int) -> TagHmm:
+    return TagHmm(jnp.zeros(states), jnp.zeros((states, states)), jnp.zeros((len(tokens.families), states)))
+
+
 def support(tokens: Tokens) -> TagHmm:
     """Which entries belong to the model, in shapes that broadcast."""
     return TagHmm(jnp.array(True), jnp.array(True), (jnp.arange(len(tokens.families)) < tokens.word_count)[:, None])

@@ -22,10 +22,12 @@ class Entries(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class DictIndex:
-    """Attributes:
-    names: the known features.
-    means: for each key that holds vectors, their mean, which also stands in for what is missing.
-    scales: what brings each key's centred vectors to a common mean length.
+    """What was learnt of the pool's dicts.
+
+    Attributes:
+      names: the known features.
+      means: for each key that holds vectors, their mean, which also stands in for what is missing.
+      scales: what brings each key's centred vectors to a common mean length.
     """
 
     names: Lexicon

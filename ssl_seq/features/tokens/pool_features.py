@@ -38,13 +38,13 @@ class Vocabulary(NamedTuple):
         words, suffixes, extras = _strings(text)
         sentences = text.sequences(np.zeros((len(words.ids), 0)))
         tokens, types = len(sentences.frames), bucket(len(words.values))
-        return Observed(
-            sentences,
+        numbers = (
             padded(words.ids, tokens),
             padded(self.words.number(words.values), types),
             np.stack([padded(self.suffixes.number(strings), types) for strings in suffixes]),
             np.stack([padded(self.extras.number(extra.values)[extra.ids], tokens) for extra in extras]),
         )
+        return Observed(sentences, *jax.device_put(numbers))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +65,7 @@ class PoolFeatures:
         """[F, D] for a text outside the pool. Each token is added to its word's means, as the pool's tokens were."""
         observed, count = self.vocabulary.observe(text), text.lengths.sum()
         posteriors = np.concatenate([np.asarray(class_posteriors(hmm, observed))[:count] for hmm in self.hmms], 1)
-        words = observed.words[observed.types[:count]]
+        words = _word_numbers(observed)[:count]
         sums = np.concatenate([np.asarray(hmm.words)[words] for hmm in self.hmms], 1) + posteriors
         uses = sums[:, : sums.shape[1] // len(self.hmms)].sum(1, keepdims=True)
         own = self.projections[0](_softened(posteriors))
@@ -78,7 +78,7 @@ def fit_pool_features(text: Text, seed: int) -> tuple[PoolFeatures, np.ndarray]:
     random, vocabulary, count = np.random.default_rng(seed), _vocabulary(text), text.lengths.sum()
     observed = vocabulary.observe(text)
     hmms, posteriors = _fit_hmms(text, observed, tuple(bucket(len(lexicon)) for lexicon in vocabulary), random)
-    words, sample = observed.words[observed.types[:count]], random.permutation(count)[:_SAMPLE]
+    words, sample = _word_numbers(observed)[:count], random.permutation(count)[:_SAMPLE]
     uses = np.bincount(words, minlength=len(hmms[0].words))[:, None].astype(np.float32)
 
     softened = _softened(posteriors)
@@ -108,6 +108,10 @@ def _fit_hmms(text: Text, pool: Observed, sizes: tuple, random: np.random.Genera
     return hmms, np.concatenate(posteriors, 1)
 
 
+def _word_numbers(observed: Observed) -> np.ndarray:
+    return np.asarray(observed.words)[np.asarray(observed.types)]
+
+
 def _softened(probabilities: np.ndarray) -> np.ndarray:
     return np.sqrt(np.sqrt(np.maximum(probabilities, 0)))
 
@@ -118,12 +122,11 @@ def _around(features: np.ndarray, text: Text) -> np.ndarray:
 
 
 def _projection(rows: np.ndarray, count: int, length: float) -> Projection:
-    """On the `count` principal axes, scaled to a root mean square `length`."""
+    """On the `count` principal axes. The root mean square is `length`, or less if the text was short."""
     centred = rows - rows.mean(0)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(rows))
-    return Projection(
-        rows.mean(0), axes[:, ::-1][:, :count] * (length / max(float(variances[-count:].sum()), 1e-3) ** 0.5)
-    )
+    scale = length * (len(rows) / _SAMPLE / max(float(variances[-count:].sum()), 1e-3)) ** 0.5
+    return Projection(rows.mean(0), scale * axes[:, ::-1][:, :count])
 
 
 def _strings(text: Text) -> tuple[Column, list[list[str]], list[Column]]:

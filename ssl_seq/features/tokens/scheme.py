@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from ssl_seq.core.chain import Chain
@@ -40,10 +41,12 @@ class State(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Scheme:
-    """Attributes:
-    tags: the tags, sorted.
-    opens_inside: whether spans start with I- unless they touch one of their type (IOB1), rather than with B-.
-    split: whether each B/I/O tag has one state for the end of a span and one for the rest (BIOES).
+    """A tag set, and how it is laid on a chain.
+
+    Attributes:
+      tags: the tags, sorted.
+      opens_inside: whether spans start with I- unless they touch one of their type (IOB1), rather than with B-.
+      split: whether each B/I/O tag has one state for the end of a span and one for the rest (BIOES).
     """
 
     tags: list[Any]
@@ -74,7 +77,7 @@ class Scheme:
         moves = np.array([[self._may_follow(a, b) for b in states] for a in states])
         start, end = np.array([state.opens for state in states]), np.array([state.closes for state in states])
         counts = start @ merge, merge.T @ moves @ merge, end @ merge
-        return Chain(*[np.where(count > 0, 0, MASK).astype(np.float32)[None] for count in counts])
+        return _chain_allowing(*[count > 0 for count in counts])
 
     def allowed(self, tags: np.ndarray, times: np.ndarray) -> np.ndarray:
         """[F, K] the states that fit the tokens' `tags` [F], some of them `UNKNOWN`, at `times` [F] in a sentence."""
@@ -83,16 +86,10 @@ class Scheme:
         outside = len(self.tags)
         before = np.where(times == 0, outside, np.roll(tags, 1))
         after = np.where(np.roll(times, -1) == 0, outside, np.roll(tags, -1))
-        contexts, inverse = np.unique(
-            np.ravel_multi_index((before, tags, after), self._grid, "wrap"), return_inverse=True
-        )
-        return np.array(
-            [self._fitting(*context) for context in zip(*np.unravel_index(contexts, self._grid), strict=True)]
-        )[inverse]
-
-    @property
-    def _grid(self) -> tuple[int, ...]:
-        return (len(self.tags) + 2,) * 3
+        grid = (outside + 2,) * 3  # `UNKNOWN` wraps around to the last place.
+        codes, inverse = np.unique(np.ravel_multi_index((before, tags, after), grid, "wrap"), return_inverse=True)
+        contexts = np.transpose(np.unravel_index(codes, grid)).tolist()
+        return np.array([self._fitting(*context) for context in contexts])[inverse]
 
     @functools.cached_property
     def _parsed(self) -> list[tuple[str, str]]:
@@ -139,9 +136,14 @@ def span_starts(tags: Sequence[str]) -> list[bool]:
     return [not _continues(*pair) for pair in itertools.pairwise(parsed)]
 
 
+def _chain_allowing(*allowed: np.ndarray) -> Chain:
+    """From whether each start, move and end is allowed."""
+    return Chain(*jax.device_put([np.where(x, 0, MASK).astype(np.float32)[None] for x in allowed]))
+
+
 def free_chain(states: int) -> Chain:
     """A chain of zero weights."""
-    return Chain(*[np.zeros((1, *shape), np.float32) for shape in ((states,), (states, states), (states,))])
+    return _chain_allowing(np.ones(states, bool), np.ones((states, states), bool), np.ones(states, bool))
 
 
 def find_scheme(names: list[Any], tags: np.ndarray, times: np.ndarray, split: bool) -> Scheme:

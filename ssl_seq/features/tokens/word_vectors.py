@@ -50,10 +50,10 @@ def word_vectors(text: Text, random: np.random.Generator) -> tuple[np.ndarray, n
     rows = np.concatenate(blocks, 1)
     weights = np.log1p(np.bincount(words)[: len(rows), None]).astype(np.float32)
     rows -= (weights * rows).sum(0) / weights.sum()
-    return words, _unit(rows @ principal_axes(weights * rows, _SIZE, random))
+    return words, _unit(rows @ _principal_axes(weights * rows, _SIZE, random))
 
 
-def principal_axes(rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def _principal_axes(rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """[columns, at most count] the top right singular vectors of `rows`, by subspace iteration."""
     basis = random.standard_normal((rows.shape[1], count + 10), np.float32)
     for _ in range(3):

@@ -18,6 +18,7 @@ from ssl_seq.training.tagging.task import TaggingTask
 from ssl_seq.training.tagging.windows import INNER, make_stream, target_loss
 
 _WINDOWS = 16
+_STUDY_DROPOUTS = 0.3, 0.6  # Sparse and dense: the student must find the teacher's tags from less than it saw.
 _TAGGED_BOOST = 5.0  # How much more a tagged sentence counts for the student.
 _FULL_MARGIN = 12_000  # With more tagged tokens the margin shrinks, down to half.
 _FULL_REVISION = 10_000  # With fewer tagged tokens, the student's last pass over them takes smaller steps.
@@ -70,15 +71,16 @@ class AutoTagger(CrfTagger):
             return jnp.maximum(self.min_steps / 2, tokens / (_WINDOWS * INNER)).astype(int)
 
         rate = self.learning_rate
-        study = steps(self.student_epochs * task.pool_size), rate, 0.3, 0.6, 0.0
+        study: tuple = steps(self.student_epochs * task.pool_size), rate, *_STUDY_DROPOUTS, 0.0
         revision_rate = rate * jnp.minimum(1, task.tagged_size / _FULL_REVISION)
         revision = steps(self.epochs * task.tagged_size), revision_rate, self.dropout, self.dense_dropout, self.rarity
 
         def stage(index: Array, crf: Crf) -> Crf:  # One loop, so that both stages share one compiled solver.
-            count, *rest = select(index == 0, study, revision)
+            count, rate, dropout, dense_dropout, rarity = select(index == 0, study, revision)
             weights = _TAGGED_BOOST * task.tagged_weights + (index == 0) * task.untagged_weights
             streams = [make_stream(task.pool.sentences, weights)]
-            return descend(loss, crf, task.pool, streams, Schedule(count, _WINDOWS, *rest), task.key)
+            plan = Schedule(count, _WINDOWS, rate, dropout, dense_dropout, rarity)
+            return descend(loss, crf, task.pool, streams, plan, task.key)
 
         return lax.fori_loop(0, 2, stage, zero_crf(task.pool, task.state_count))
 

@@ -36,4 +36,4 @@ class TaggingMethod(Method):
 
     @classmethod
     def decoder(cls, scheme: Scheme) -> Decoder:
-        return jax.device_put(Decoder(scheme.rules, scheme.state_tags, cls.decodes_marginals and not scheme.has_spans))
+        return Decoder(scheme.rules, jax.device_put(scheme.state_tags), cls.decodes_marginals and not scheme.has_spans)

@@ -1,6 +1,7 @@
 """`crf`: the ordinary linear-chain CRF (Lafferty et al. 2001)."""
 
 import functools
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -21,7 +22,7 @@ from ssl_seq.training.tagging.windows import INNER, Stream, make_stream, partial
 class CrfTagger(TaggingMethod):
     """By AdaGrad with dropout and a softmax margin (Gimpel and Smith 2010), or by L-BFGS with an L2 penalty."""
 
-    reports = ("crf",)
+    reports: ClassVar[tuple[str, ...]] = ("crf",)
     reads_untagged = False
 
     solver: str = option("adagrad", "The CRF's optimiser.", ("adagrad", "lbfgs"))

@@ -1,8 +1,7 @@
 """`hmm`: the discrete HMM over words, with EM on the untagged sentences."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-import jax.numpy as jnp
 import optax
 from jax import Array
 
@@ -10,7 +9,7 @@ from ssl_seq.features.tokens.featurizer import Needs
 from ssl_seq.methods.base import config, option
 from ssl_seq.methods.tagging.base import TaggerState, TaggingMethod
 from ssl_seq.models.crf import Lattice
-from ssl_seq.models.tag_hmm import TagHmm, expected_counts, from_counts, hmm_lattice, support, to_crf
+from ssl_seq.models.tag_hmm import TagHmm, expected_counts, from_counts, hmm_lattice, support, to_crf, zero_hmm
 from ssl_seq.training.tagging.task import TaggingTask
 
 
@@ -22,7 +21,7 @@ class Generative(NamedTuple):
 
 @config
 class HmmTagger(TaggingMethod):
-    reports = ("hmm",)
+    reports: ClassVar[tuple[str, ...]] = ("hmm",)
     needs = Needs(words=True)
 
     smoothing: float = option(0.05, "The HMM's pseudo-count for each word and tag, on average over tags.", low=1e-9)
@@ -35,8 +34,7 @@ class HmmTagger(TaggingMethod):
         return self.rounds
 
     def init(self, task: TaggingTask, start: Any) -> TaggerState:
-        tagged, states = task.tagged, task.state_count
-        flat = TagHmm(jnp.zeros(states), jnp.zeros((states, states)), jnp.zeros((len(task.pool.families), states)))
+        tagged, flat = task.tagged, zero_hmm(task.pool, task.state_count)
         counts = expected_counts(tagged.constrain(hmm_lattice(flat, tagged.tokens)), tagged.tokens, tagged.weights)
         is_rare = self.open_tags & (counts.emissions.sum(1, keepdims=True) < 1.5)
         novelty = 1 + (counts.emissions * is_rare).sum(0)

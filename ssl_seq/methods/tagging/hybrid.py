@@ -34,4 +34,4 @@ class HybridTagger(LocalCrf):
             return discriminative_loss(discriminative, fitted, tagged) - likelihood + tie
 
         hmms = self.solve(task, loss, place, 2)
-        return TaggerState(*[to_crf(hmm, task.pool) for hmm in hmms], hmms)
+        return TaggerState(to_crf(hmms[0], task.pool), to_crf(hmms[1], task.pool), hmms)

@@ -1,6 +1,7 @@
 """`local_crf`: an HMM trained to discriminate, which Yakhnenko et al. call a CRF."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +11,7 @@ from jax import Array, lax
 from ssl_seq.methods.base import Method, config, option
 from ssl_seq.methods.tagging.base import TaggerState
 from ssl_seq.methods.tagging.hmm import Generative, HmmTagger
-from ssl_seq.models.tag_hmm import TagHmm, hmm_lattice, log_totals, normalized, to_crf
+from ssl_seq.models.tag_hmm import TagHmm, hmm_lattice, log_totals, normalized, to_crf, zero_hmm
 from ssl_seq.training.minimize import minimize
 from ssl_seq.training.tagging.task import Tagged, TaggingTask
 
@@ -22,7 +23,7 @@ _PENALTIES = (1.0, 10.0, 100.0, 1000.0)  # The paper's C_k, per token.
 class LocalCrf(HmmTagger):
     """Maximises p(tags | words) under the HMM's prior, while every distribution still sums to one."""
 
-    reports = ("crf",)
+    reports: ClassVar[tuple[str, ...]] = ("crf",)
     reads_untagged = False
 
     constraints: str = option(
@@ -42,7 +43,7 @@ class LocalCrf(HmmTagger):
     def init(self, task: TaggingTask, start: TaggerState) -> TaggerState:
         tagged, fitted = task.tagged, start.extra
         (hmm,) = self.solve(
-            task, lambda hmms: discriminative_loss(hmms[0], fitted, tagged), lambda moves: (moved(fitted, *moves),), 1
+            task, lambda hmms: discriminative_loss(hmms[0], fitted, tagged), lambda moves: (moved(fitted, moves[0]),), 1
         )
         return start._replace(crf=to_crf(hmm, task.pool), extra=(hmm,))
 
@@ -50,8 +51,7 @@ class LocalCrf(HmmTagger):
         self, task: TaggingTask, loss: Callable[[Hmms], Array], place: Callable[[Hmms], Hmms], count: int
     ) -> Hmms:
         """The `count` proper HMMs that minimise `loss`. `place` maps the solver's variables, from zero, to logits."""
-        states = task.state_count
-        zero = TagHmm(jnp.zeros(states), jnp.zeros((states, states)), jnp.zeros((len(task.pool.families), states)))
+        zero = zero_hmm(task.pool, task.state_count)
 
         def proper(moves: Hmms) -> Hmms:
             return tuple(normalized(hmm, task.pool) for hmm in place(moves))

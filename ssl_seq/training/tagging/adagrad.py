@@ -1,7 +1,7 @@
 """AdaGrad (Duchi et al. 2011) with dropout for a CRF. A step touches only the table rows of its own tokens."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -53,7 +53,7 @@ def _batch(tokens: Tokens, slots: Array, counts: Array, plan: Schedule, tick: Ar
 
 def _step_rows(table: Array, squares: Array, rows: Array, values: Array, gradient: Array, rates: Array) -> tuple:
     """Updates the `rows` [B, S] from the scores' `gradient` [B, K]. A row has one sum of squares."""
-    unchecked = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+    unchecked: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
     squares = squares.at[rows].add(jnp.square(values) * jnp.square(gradient).sum(1, keepdims=True), **unchecked)
     sizes = -rates * values * lax.rsqrt(squares.at[rows].get(**unchecked))
     return table.at[rows].add(sizes[..., None] * gradient[:, None], **unchecked), squares
@@ -62,7 +62,7 @@ def _step_rows(table: Array, squares: Array, rows: Array, values: Array, gradien
 def descend(loss: WindowLoss, start: Crf, tokens: Tokens, streams: Sequence[Stream], plan: Schedule, key: Array) -> Crf:
     """Minimises `loss` over windows on the `streams` of `tokens`. Each stream's windows follow the previous one's."""
     seed = jax.random.bits(key, dtype=jnp.uint32)
-    counts = sum(tokens.feature_counts(stream.is_used) for stream in streams)
+    counts = tokens.feature_counts(jnp.stack([stream.is_used for stream in streams]).any(0))
     largest = jnp.ones(len(start.sparse))  # A feature with large values needs small steps.
     largest = largest if tokens.values is None else largest.at[tokens.sparse].max(jnp.abs(tokens.values))
 

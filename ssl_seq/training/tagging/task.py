@@ -104,7 +104,7 @@ def make_task(
     allowed[: len(tags.ids)] = scheme.allowed(tags.ids, text.times)
     sentence_weights = np.zeros(pool.sentences.count, pool.sentences.frames.dtype)
     sentence_weights[:count] = 1 if weights is None else weights
-    task = TaggingTask(
+    fields = (
         pool,
         np.pad(rows, (0, size - len(rows)), constant_values=count),
         allowed.argmax(1),
@@ -115,4 +115,4 @@ def make_task(
         text.lengths[rows].sum(),
         key,
     )
-    return jax.device_put(task)
+    return TaggingTask(*jax.device_put(fields))

@@ -2,7 +2,7 @@
 
 A gap is a token that must take an extra state, whose moves carry the chain's start and end weights. A window's first
 and last tokens are held at their tags, so its loss is the exact likelihood of its inner tags given those around them
-(a composite likelihood; Lindsay 1988). Every step has one small shape, whatever the sentences' lengths.
+(a composite likelihood). Every step has one small shape, whatever the sentences' lengths.
 """
 
 import dataclasses
