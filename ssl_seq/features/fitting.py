@@ -15,7 +15,7 @@ _MOST_SAMPLES = 16 * _FRAMES  # Per sequence, so that a long one costs no more t
 _FILTERS = 512
 _WIDTH = 32
 _MOST_CHANNELS = 64
-_SAMPLE_SEQUENCES = 192
+_SAMPLE_SEQUENCES = 256
 _BLOCK = 32
 
 

@@ -12,9 +12,9 @@ from jax.custom_batching import sequential_vmap
 from ssl_seq.features.dtw import dtw_distances
 
 _NEIGHBORS = 10
-_EDGES = 24  # Kept per sequence, once the graphs are joined and made symmetric.
-_RANK = 192
-_VECTOR_SHARE = 0.3
+_EDGES = 32  # Kept per sequence, once the graphs are joined and made symmetric.
+_RANK = 256
+_VECTOR_SHARE = 0.2
 _ALL_PAIRS = 2048  # Past this many sequences, they are compared with landmarks only.
 _LANDMARKS = 1024
 
@@ -116,6 +116,6 @@ def blend(a: Geometry, b: Geometry, graph_share: float, embedding_share: float) 
     """Both geometries' edges and leading directions, with the given shares going to `a`."""
     weights = jnp.concatenate([graph_share * a.graph.weights, (1 - graph_share) * b.graph.weights], 1)
     graph = Graph(jnp.concatenate([a.graph.neighbors, b.graph.neighbors], 1), weights)
-    kept = 2 * _RANK // 3
+    kept = _RANK // 2
     parts = [embedding_share**0.5 * a.embedding[:, :kept], (1 - embedding_share) ** 0.5 * b.embedding[:, :kept]]
     return Geometry(graph, jnp.concatenate(parts, 1))

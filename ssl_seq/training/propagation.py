@@ -58,6 +58,16 @@ def _normalize(task: Task, logits: Array, firmness: Array) -> Array:
     return odds / odds.sum(1, keepdims=True)
 
 
+def _cross_fit(
+    features: Array, targets: Array, weights: Array, fold: Array, always: Array | bool, penalty: float
+) -> Array:
+    """[N, C] each row's scores from a ridge that saw only the other folds, and the rows marked `always`."""
+    count, classes = targets.shape
+    seen = ((jnp.arange(_FOLDS)[:, None] != fold) | always).T
+    ridge = fit_ridge(features, jnp.tile(targets, _FOLDS), jnp.repeat(weights[:, None] * seen, classes, 1), penalty, 16)
+    return ridge(features).reshape(count, _FOLDS, classes)[jnp.arange(count), fold]
+
+
 def supervised_scores(task: Task, embedding: Array) -> Array:
     """[N, C] from a ridge classifier that has seen the labeled sequences alone."""
     targets, weights = balanced(task.labels, task.labeled.weights, task.class_count)
@@ -66,12 +76,8 @@ def supervised_scores(task: Task, embedding: Array) -> Array:
 
 def supervised_posteriors(task: Task, embedding: Array, scores: Array) -> Array:
     """[N, C] the `supervised_scores` as probabilities, calibrated on labels that are left out in turn."""
-    classes, labeled = task.class_count, embedding[task.rows]
-    targets, weights = balanced(task.labels, task.labeled.weights, classes)
-    fold = rank_within(task.labels, weights) % _FOLDS
-    others = jnp.repeat(weights[:, None] * (fold[:, None] != jnp.arange(_FOLDS)), classes, 1)
-    ridge = fit_ridge(labeled, jnp.tile(targets, _FOLDS), others, 0.01, 20)
-    unseen = ridge(labeled).reshape(-1, _FOLDS, classes)[jnp.arange(len(fold)), fold]
+    targets, weights = balanced(task.labels, task.labeled.weights, task.class_count)
+    unseen = _cross_fit(embedding[task.rows], targets, weights, rank_within(task.labels, weights) % _FOLDS, False, 0.01)
     has_company = (targets * (weights > 0)[:, None]).sum(0) > 1
     sharpness = jnp.where(
         has_company.any(), sharpness_for(_scaled(unseen), targets * has_company), _ONE_LABEL_SHARPNESS
@@ -97,30 +103,23 @@ def propagate(
         smoothed = lax.fori_loop(0, 6, smooth, own)
         return _normalize(task, 2 * jnp.log(smoothed + 1e-3) + trust_in_spread * spread, firmness)
 
-    def refit(posteriors: Array, learned: Array, coefficients: Array, index: Array) -> tuple[Array, Array, Array]:
+    def refit(posteriors: Array, learned: Array, index: Array) -> tuple[Array, Array]:
         weights = confident_weights(task, posteriors, 0.6 + 0.4 * index / rounds, 5.0)
         targets, weights = balanced(posteriors.argmax(1), weights, classes)
         fold = jax.random.randint(jax.random.fold_in(task.key, index), (count,), 0, _FOLDS)
-        seen = (fold[:, None] != jnp.arange(_FOLDS)) | task.is_labeled[:, None]
-        fold_weights = jnp.repeat(weights[:, None] * seen, classes, 1)
-        ridge = fit_ridge(embedding, jnp.tile(targets, _FOLDS), fold_weights, 3e-4, 6, coefficients)
-        unseen = ridge(embedding).reshape(count, _FOLDS, classes)[jnp.arange(count), fold]
+        unseen = _cross_fit(embedding, targets, weights, fold, task.is_labeled, 3e-4)
         misfit = (weights * jnp.square(unseen - targets).sum(1)).sum() / weights.sum()
-        learned = jnp.where(index == 0, _scaled(unseen), (learned + _scaled(unseen)) / 2)
-        # All folds start from their mean, which has seen everything; the steps that follow make each forget its own.
-        return learned, jnp.tile(ridge.coefficients.reshape(-1, _FOLDS, classes).mean(1), _FOLDS), misfit
+        return jnp.where(index == 0, _scaled(unseen), (learned + _scaled(unseen)) / 2), misfit
 
     def one_round(index: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
-        _, learned, coefficients, misfit = carry
-        posteriors = infer(learned + 0.3 * supervised, jnp.where(index == 0, 1, 0.35))
-        fitted = lax.cond(index < rounds, lambda: refit(posteriors, learned, coefficients, index), lambda: carry[1:])
-        return posteriors, *fitted
+        _, learned, misfit = carry
+        posteriors = infer(learned + 0.25 * supervised, jnp.where(index == 0, 1, 0.35))
+        return posteriors, *lax.cond(
+            index < rounds, lambda: refit(posteriors, learned, index), lambda: (learned, misfit)
+        )
 
-    zeros, coefficients = (
-        jnp.zeros_like(supervised),
-        jnp.zeros_like(embedding, shape=(embedding.shape[1], _FOLDS * classes)),
-    )
-    posteriors, _, _, misfit = lax.fori_loop(0, rounds + 1, one_round, (zeros, zeros, coefficients, zeros[0, 0] + 1))
+    zeros = jnp.zeros_like(supervised)
+    posteriors, _, misfit = lax.fori_loop(0, rounds + 1, one_round, (zeros, zeros, jnp.ones_like(zeros[0, 0])))
     return Guess(posteriors, firmness, misfit)
 
 

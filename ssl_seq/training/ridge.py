@@ -21,16 +21,13 @@ def _product(a: Array, b: Array) -> Array:
     return jnp.matmul(a, b, precision="highest")
 
 
-def fit_ridge(
-    features: Array, targets: Array, weights: Array, penalty: Array | float, steps: int, start: Array | None = None
-) -> Ridge:
+def fit_ridge(features: Array, targets: Array, weights: Array, penalty: Array | float, steps: int) -> Ridge:
     """Minimises the weighted mean squared error plus `penalty` times the squared coefficients, column by column.
 
     Args:
       features: [N, S].
       targets: [N, M].
       weights: [N, M] or [N, 1]. Giving columns their own weights fits several folds at once.
-      start: [S, M] coefficients to go on from.
     """
     weights = weights / (weights.sum(0) + 1e-12)
     transposed = features.T
@@ -49,12 +46,8 @@ def fit_ridge(
         turned = residual / diagonal + new_size / (size + 1e-20) * direction
         return coefficients + length * direction, residual, turned, new_size
 
-    if start is None:
-        residual = back(targets)
-        start = jnp.zeros_like(residual)
-    else:
-        residual = back(targets - _product(features, start)) - penalty * start
-    carry = start, residual, residual / diagonal, (jnp.square(residual) / diagonal).sum(0)
+    residual = back(targets)
+    carry = jnp.zeros_like(residual), residual, residual / diagonal, (jnp.square(residual) / diagonal).sum(0)
     coefficients = lax.fori_loop(0, steps, step, carry)[0]
     return Ridge(coefficients, (weights * targets).sum(0) - (means * coefficients).sum(0))
 
