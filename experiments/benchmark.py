@@ -12,10 +12,10 @@ import jax
 from absl import flags
 
 from experiments import runner
-from experiments.benchmarks import commands, default_method, kernel
+from experiments.benchmarks import commands, default_method, kernel, pools
 from experiments.benchmarks.timing import Row
 
-_ALL = ("kernel", "shapes", "auto", "commands", "large")
+_ALL = ("kernel", "shapes", "auto", "commands", "csv", "large", "pools")
 _PARTS = flags.DEFINE_list("parts", "kernel,auto,commands,large", f"Which benchmarks to run, of {', '.join(_ALL)}.")
 
 
@@ -26,7 +26,9 @@ def _rows(part: str, datasets: list[str]) -> Iterator[Row]:
         return itertools.chain(
             *map(default_method.benchmark, datasets or ["japanese_vowels", "spoken_digits", "mnist"])
         )
-    return commands.small() if part == "commands" else commands.large()
+    return {"commands": commands.small, "csv": commands.big_file, "large": commands.large, "pools": pools.benchmark}[
+        part
+    ]()
 
 
 def main(experiment: runner.Experiment) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 from matplotlib.figure import Figure
 
 from experiments.sampled import sampled_dataset
@@ -150,6 +150,7 @@ def run(main: Callable[[Experiment], None], takes_data: bool = True) -> None:
         if len(argv) > 1:
             raise app.UsageError(f"unexpected argument {argv[1]!r}")
         own.mark_as_parsed()
+        logging.set_verbosity(logging.WARNING)
         with plain_errors():
             use_compilation_cache()
             Path(own.output).mkdir(parents=True, exist_ok=True)

@@ -9,9 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas
+import pyarrow.csv
 
-from experiments.benchmarks.timing import Row
-from experiments.sampled import sampled_dataset
+from experiments.benchmarks.timing import Row, timed
+from experiments.sampled import FRAMES, draw, sampled_dataset, source
+from ssl_seq.datasets import load_dataset
+from ssl_seq.estimators import SequenceClassifier
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.npz import save_corpus
 
@@ -38,7 +42,30 @@ def _sweep(data: str, methods: str, labels: int) -> list[str]:
 
 def small() -> Iterator[Row]:
     yield run_twice("sweep hmm,iha on japanese_vowels, 20 runs", _sweep("japanese_vowels", "hmm,iha", 2))
-    yield run_twice("sweep hmm,iha,auto on japanese_vowels, 20 runs", _sweep("japanese_vowels", "hmm,iha,auto", 2))
+    with tempfile.TemporaryDirectory() as folder:
+        data, (train, model) = load_dataset("japanese_vowels").train, (f"{folder}/{x}" for x in ("train.csv", "model"))
+        _save_table(train, data.frames, data.lengths, np.where(np.arange(len(data)) % 6 == 0, data.labels, ""))
+        yield run_twice("fit auto on japanese_vowels", ["-m", "ssl_seq", "fit", "--train", train, "--model", model])
+        yield run_twice("predict on japanese_vowels", ["-m", "ssl_seq", "predict", "--model", model, "--input", train])
+        yield run_twice("predict on japanese_vowels", ["-c", "import jax, pandas"], "import jax, pandas")
+
+
+def _save_table(path: str, frames: np.ndarray, lengths: np.ndarray, labels: np.ndarray) -> None:
+    columns = {"sequence": np.repeat(np.arange(len(lengths)), lengths), "label": np.repeat(labels, lengths)}
+    pyarrow.csv.write_csv(pyarrow.table(columns | {f"x{n}": x.round(4) for n, x in enumerate(frames.T)}), path)
+
+
+def big_file() -> Iterator[Row]:
+    task, count = "predict on a CSV of 5,000,000 rows", 125_000
+    sequences, labels = draw(source(classes=5, channels=3), count)
+    with tempfile.TemporaryDirectory() as folder:
+        path, model = f"{folder}/big.csv", f"{folder}/model"
+        _save_table(path, sequences.reshape(-1, 3), np.full(count, FRAMES), np.full(count, ""))
+        fitted = SequenceClassifier("hmm").fit(sequences[:100], labels[:100])
+        fitted.save(model)
+        yield run_twice(task, ["-m", "ssl_seq", "predict", "--model", model, "--input", path])
+        yield timed(task, "pandas.read_csv", lambda: pandas.read_csv(path).shape, 1)
+        yield timed(task, "warm predict", lambda: fitted.predict(sequences), 1)
 
 
 def large() -> Iterator[Row]:

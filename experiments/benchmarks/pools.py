@@ -1,0 +1,35 @@
+"""Large pools: `auto` on ten times the sequences, and `iha` on a million that stay on disk."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+
+import numpy as np
+
+from experiments import sampled
+from experiments.benchmarks.commands import run_twice
+from experiments.benchmarks.timing import Row
+from ssl_seq.estimators import SequenceClassifier
+
+_CLASSES, _CHANNELS, _LABELED, _DRAWN = 5, 3, 25, 50_000
+
+
+def _fit(method: str, path: str, count: str) -> None:
+    pool, labels = np.load(path, "r")[: int(count)], np.arange(_LABELED) % _CLASSES
+    if method == "auto":
+        SequenceClassifier().fit(pool, np.pad(labels, (0, len(pool) - _LABELED), constant_values=-1))
+    else:
+        SequenceClassifier(method).fit(pool[:_LABELED], labels, unlabeled=pool[_LABELED:])
+
+
+def benchmark() -> Iterator[Row]:
+    sequences, _ = sampled.draw(sampled.source(_CLASSES, channels=_CHANNELS), _DRAWN)
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := f"{folder}/pool.npy", np.tile(sequences, (20, 1, 1)))
+        for method, count in ("auto", 5_000), ("auto", _DRAWN), ("iha", 20 * _DRAWN):
+            task = f"fit {method} to {count:,} sequences of {sampled.FRAMES}x{_CHANNELS}"
+            yield run_twice(task, ["-m", __name__, method, path, str(count)], times=1)
+
+
+if __name__ == "__main__":
+    _fit(*sys.argv[1:])
