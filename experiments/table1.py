@@ -12,7 +12,7 @@ from experiments.toy import toy_sweep
 GRIDS: dict[str, tuple[str, list[float], dict]] = {
     "iha": ("unlabeled_weight", [0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99], {"strategy": "weight_one", "rounds": 50}),
     "hybrid": ("coupling", [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0], {"em_steps": 0}),
-    "entropy_hcrf": ("entropy_weight", [0.0001, 0.001, 0.01, 0.1, 1.0], {"em_steps": 0}),
+    "entropy_hcrf": ("entropy_weight", [0.01, 0.1, 1.0, 10.0, 100.0], {"em_steps": 0}),
 }
 
 

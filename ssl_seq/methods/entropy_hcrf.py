@@ -19,7 +19,9 @@ class PenalizedHcrf(SslHcrf):
         raise NotImplementedError
 
     def init(self, task: Task, start: State) -> State:
-        weights = self.weights(task) * ~task.is_labeled
+        # The pool weighs as much as the labels do, so that one default suits pools of any size.
+        share = task.labeled.weights.sum() / (task.unlabeled_weights.sum() + 1e-9)
+        weights = share * self.weights(task) * ~task.is_labeled
 
         def penalty(hcrf: Hcrf, key: Array) -> Array:
             rows, batch, scale = task.minibatch(key, self.minibatch_size(task.pool.count))
@@ -30,7 +32,7 @@ class PenalizedHcrf(SslHcrf):
 
 @config
 class EntropyHcrf(PenalizedHcrf):
-    entropy_weight: float = option(0.1, "Weight of each unlabeled sequence's entropy.")
+    entropy_weight: float = option(0.1, "Weight of the pool's mean entropy, beside the labels' mean loss.")
 
     def penalty(self, logits: Array, weights: Array) -> Array:
         return self.entropy_weight * (weights * entropy(logits)).sum()

@@ -14,7 +14,7 @@ from ssl_seq.training.losses import entropy
 @config
 class MutualInformationHcrf(PenalizedHcrf):
     information_weight: float = option(
-        1.0, "Reward for the mutual information, per unlabeled sequence. Negative penalises it.", low=-math.inf
+        1.0, "Reward for the mutual information, beside the labels' mean loss. Negative penalises it.", low=-math.inf
     )
 
     def penalty(self, logits: Array, weights: Array) -> Array:

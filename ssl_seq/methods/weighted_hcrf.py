@@ -13,11 +13,16 @@ from ssl_seq.training.task import Task
 
 @config
 class WeightedHcrf(SslHcrf):
-    """The density is taken per frame, since that of whole sequences puts all weight on one, and has mean one."""
+    """The density is taken per frame, since that of whole sequences puts all weight on one.
+
+    It has mean one in each class, or compact classes would outweigh the others.
+    """
 
     def init(self, task: Task, start: State) -> State:
         labeled = task.labeled
         log_density = jax.nn.logsumexp(class_scores(start.hcrf, labeled.sequences), 1) / labeled.sequences.lengths
-        weights = labeled.weights.sum() * jax.nn.softmax(log_density + jnp.log(labeled.weights))
+        is_member = labeled.labels[:, None] == jnp.arange(task.class_count)
+        shares = jax.nn.softmax((log_density + jnp.log(labeled.weights))[:, None], 0, where=is_member)
+        weights = jnp.nan_to_num(shares * (is_member * labeled.weights[:, None]).sum(0)).sum(1)
         weights = jnp.where(pool_matters(task, self.weights(task)), weights, labeled.weights)
         return start._replace(hcrf=self.fit_hcrf(start.hmm, labeled._replace(weights=weights), task.key))
