@@ -18,18 +18,27 @@ class Decoder:
     Attributes:
       rules: `MASK` on what valid output never does.
       state_tags: [K] each state's tag.
-      by_token: whether each token gets its likeliest state, rather than its state on the best path.
+      by_token: whether to pick the valid path with the most tokens expected right, rather than the likeliest path.
+      has_rules: whether `rules` forbids anything.
     """
 
     rules: Chain
     state_tags: Array
     by_token: bool = dataclasses.field(metadata={"static": True})
+    has_rules: bool = dataclasses.field(metadata={"static": True})
 
     def lattice(self, crf: Crf, tokens: Tokens) -> Lattice:
         return lattice(crf, tokens).obeying(self.rules)
 
     def states(self, lattice: Lattice) -> Array:
-        return lattice.marginals().argmax(1) if self.by_token else lattice.viterbi()
+        if not self.by_token:
+            return lattice.viterbi()
+        marginals = lattice.marginals()
+        return (
+            Lattice(self.rules, lattice.scores.with_frames(marginals)).viterbi()
+            if self.has_rules
+            else marginals.argmax(1)
+        )
 
     def tags(self, crf: Crf, tokens: Tokens) -> Array:
         """[F]."""

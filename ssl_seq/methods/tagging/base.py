@@ -28,7 +28,7 @@ class TaggingMethod(Method):
     needs: ClassVar[Needs] = Needs(features=True)
     reads_untagged: ClassVar[bool] = True
     splits_spans: ClassVar[bool] = False  # Whether B/I/O tags become BIOES states.
-    decodes_marginals: ClassVar[bool] = False  # Whether, outside spans, each token gets its likeliest tag.
+    decodes_marginals: ClassVar[bool] = False  # Whether, unless spans are split, each token gets its likeliest tag.
 
     @classmethod
     def scheme(cls, tags: Tags, text: Text) -> Scheme:
@@ -36,4 +36,5 @@ class TaggingMethod(Method):
 
     @classmethod
     def decoder(cls, scheme: Scheme) -> Decoder:
-        return Decoder(scheme.rules, jax.device_put(scheme.state_tags), cls.decodes_marginals and not scheme.has_spans)
+        by_token = cls.decodes_marginals and not scheme.split
+        return Decoder(scheme.rules, jax.device_put(scheme.state_tags), by_token, scheme.has_spans)

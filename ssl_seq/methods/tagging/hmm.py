@@ -23,10 +23,12 @@ class Generative(NamedTuple):
 class HmmTagger(TaggingMethod):
     reports: ClassVar[tuple[str, ...]] = ("hmm",)
     needs = Needs(words=True)
+    decodes_marginals = True  # Paths through a run of unseen words tie exactly, so rounding would pick the best one.
 
     smoothing: float = option(0.05, "The HMM's pseudo-count for each word and tag, on average over tags.", low=1e-9)
     open_tags: bool = option(True, "Give those pseudo-counts to the tags of words seen once. Else, to all alike.")
     unlabeled_weight: float = option(0.03, "How much an untagged sentence counts, beside a tagged one.")
+    unlabeled_cap: float = option(0.2, "The most that all untagged sentences count, beside all tagged ones.")
     rounds: int = option(5, "Rounds of EM.")
 
     @property
@@ -48,7 +50,9 @@ class HmmTagger(TaggingMethod):
         return self.refit(task, state.extra.prior, hmm_lattice(state.extra.hmm, task.pool))
 
     def sentence_weights(self, task: TaggingTask) -> Array:
-        return task.tagged_weights + self.unlabeled_weight * task.untagged_weights
+        """Without the cap, a large pool outvotes the tags, and the states drift away from them."""
+        most = self.unlabeled_cap * task.tagged_weights.sum() / (task.untagged_weights.sum() + 1e-9)
+        return task.tagged_weights + jnp.minimum(self.unlabeled_weight, most) * task.untagged_weights
 
     def refit(self, task: TaggingTask, prior: TagHmm, beliefs: Lattice) -> TaggerState:
         """One step of EM, in which any model's lattice over the pool gives the posteriors."""

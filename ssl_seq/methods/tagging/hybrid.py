@@ -1,5 +1,6 @@
 """`hybrid`: a discriminative and a generative HMM, tied by a prior (Yakhnenko et al.; Lasserre et al. 2006)."""
 
+import jax
 import optax
 from jax import Array
 
@@ -24,8 +25,9 @@ class HybridTagger(LocalCrf):
         precision = self.coupling * (weights * task.pool.sentences.lengths).sum()
 
         def place(moves: Hmms) -> Hmms:
-            discriminative = moved(fitted, moves[0])
-            return discriminative, moved(fitted._replace(hmm=discriminative), moves[1], precision)
+            """G follows D's moves as far as the tie outweighs its own counts, so that both ends converge fast."""
+            followed = jax.tree.map(lambda move, n: move * precision / (precision + n + 0.1), moves[0], fitted.counts)
+            return moved(fitted, moves[0]), moved(fitted._replace(hmm=moved(fitted, followed)), moves[1], precision)
 
         def loss(hmms: Hmms) -> Array:
             discriminative, generative = hmms

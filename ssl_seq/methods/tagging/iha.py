@@ -18,8 +18,10 @@ class IhaTagger(CrfTagger, HmmTagger):
     reports = ("hmm", "crf")
     needs = Needs(words=True, features=True)
     reads_untagged = True
+    decodes_marginals = False
 
     unlabeled_weight: float = option(1.0, "How much an untagged sentence counts, beside a tagged one.")
+    unlabeled_cap: float = option(1000.0, "The most that all untagged sentences count, beside all tagged ones.")
     rounds: int = option(3, "Rounds of training the pair.")
     anchor_scale: float = option(0.5, "What the HMM's weights are multiplied by, as the CRF's anchor.")
 

@@ -70,6 +70,12 @@ def test_em_raises_the_likelihood_of_the_untagged_sentences():
     assert likelihood(0.0) < likelihood(0.1) < likelihood(1.0)
 
 
+def test_untagged_sentences_together_count_no_more_than_the_cap():
+    task = trained("hmm")[1]
+    assert make_tagger("hmm", unlabeled_weight=1.0).sentence_weights(task).sum() == pytest.approx(14 * 1.2)
+    assert make_tagger("hmm", unlabeled_weight=0.1).sentence_weights(task).sum() == pytest.approx(14 + 16 * 0.1)
+
+
 def test_hybrid_meets_hmm_and_local_crf_at_its_two_ends():
     options = {"smoothing": 0.5, "unlabeled_weight": 0.02}
     task = trained("hmm")[1]
