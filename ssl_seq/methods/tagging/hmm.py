@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, NamedTuple
 
+import jax.numpy as jnp
 import optax
 from jax import Array
 
