@@ -5,9 +5,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from ssl_seq.methods.base import Method, config, option
-from ssl_seq.methods.hcrf import SupervisedHcrf
-from ssl_seq.methods.ssl_hcrf import SslHcrf
+from ssl_seq.methods.base import config
+from ssl_seq.methods.ssl_hcrf import Alternating
 from ssl_seq.methods.state import State
 from ssl_seq.models.hmm import to_hcrf
 from ssl_seq.models.scorer import Expert, Scorer
@@ -24,18 +23,8 @@ class Combination(NamedTuple):
 
 
 @config
-class Cascade(SslHcrf):
+class Cascade(Alternating):
     """Each round the combination labels the pool, the HMM is refitted, and the shares are fitted on held-out scores."""
-
-    rounds: int = option(5, "Rounds of training the pair.")
-
-    @property
-    def start(self) -> Method | None:
-        return self.narrowed(SupervisedHcrf)
-
-    @property
-    def step_count(self) -> int:
-        return self.rounds
 
     def models(self, state: State) -> dict[str, Scorer]:
         shares = state.extra.shares

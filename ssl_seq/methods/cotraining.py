@@ -1,8 +1,7 @@
 """`cotraining`: an HMM and an HCRF teach each other on the same view (Wang and Zhou 2007)."""
 
-from ssl_seq.methods.base import Method, config, option
-from ssl_seq.methods.hcrf import SupervisedHcrf
-from ssl_seq.methods.ssl_hcrf import SslHcrf
+from ssl_seq.methods.base import config, option
+from ssl_seq.methods.ssl_hcrf import Alternating
 from ssl_seq.methods.state import State
 from ssl_seq.models.hmm import to_hcrf
 from ssl_seq.training.task import Labeled, Task
@@ -10,7 +9,7 @@ from ssl_seq.training.teaching import Lessons
 
 
 @config
-class Cotraining(SslHcrf):
+class Cotraining(Alternating):
     """Each model has a pool of its own and adds its surest sequences to the other's.
 
     The HCRF starts each round from a second HMM, fitted on the HCRF's pool.
@@ -18,16 +17,7 @@ class Cotraining(SslHcrf):
 
     reports = ("hmm", "hcrf")
 
-    rounds: int = option(5, "Rounds of training the pair.")
     additions: int = option(5, "Sequences per class that each model hands to the other in a round.")
-
-    @property
-    def start(self) -> Method | None:
-        return self.narrowed(SupervisedHcrf)
-
-    @property
-    def step_count(self) -> int:
-        return self.rounds
 
     def training_set(self, task: Task, lessons: Lessons, teachers: int = 1) -> Labeled:
         return lessons.labeled(task, self.weights(task), teachers * self.rounds * self.additions * task.class_count)

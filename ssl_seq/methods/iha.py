@@ -7,7 +7,7 @@ from jax import Array
 
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.methods.base import Method, config, option
-from ssl_seq.methods.ssl_hcrf import SslHcrf
+from ssl_seq.methods.ssl_hcrf import Alternating, SslHcrf
 from ssl_seq.methods.state import State
 from ssl_seq.training.em import fit_em
 from ssl_seq.training.task import Task
@@ -19,12 +19,11 @@ class PseudoLabels(NamedTuple):
 
 
 @config
-class Iha(SslHcrf):
+class Iha(Alternating):
     """Each round the HCRF labels the pool, the HMM is refitted to it, and a new HCRF is anchored at that HMM."""
 
     reports = ("hmm", "hcrf")
 
-    rounds: int = option(5, "Rounds of training the pair; the most, if they may settle sooner.")
     retrain_steps: int = option(4, "EM steps in each round.")
     settle: float | None = option(
         None, "Stop once no more than this share of the pseudo-labels changes in a round.", high=1
@@ -33,10 +32,6 @@ class Iha(SslHcrf):
     @property
     def start(self) -> Method | None:
         return self.narrowed(SslHcrf)
-
-    @property
-    def step_count(self) -> int:
-        return self.rounds
 
     def pool_logits(self, state: State, batch: Sequences) -> Array:
         return self.logits(state.hcrf, batch)

@@ -55,7 +55,7 @@ def test_uneven_chunks_change_nothing_and_share_their_stages(monkeypatch):
 
 
 def test_runs_spread_over_devices_give_the_same_results():
-    program = "import jax; from tests.sweeps.test_sweeps import run; print(jax.device_count(), run()['ssl_hmm', 'hmm'].tolist())"
+    program = "from tests.sweeps.test_sweeps import *; print(jax.device_count(), run()['ssl_hmm', 'hmm'].tolist())"
     environment = os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "3"}
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=Path(__file__).parents[2])
     devices, accuracies = printed.decode().split(maxsplit=1)
