@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 from absl import flags
 from matplotlib.axes import Axes
@@ -128,7 +127,6 @@ def main(experiment: runner.Experiment) -> None:
         rows += table_rows(task, given.seed)
         if given.curves:
             points += coupling_curve(upper, task) + untagged_curve(lower, task, given.methods, given.seed)
-        jax.clear_caches()  # No two tasks share a shape, and a process can hold only so many compiled programs.
     for name in dict.fromkeys(row[1] for row in rows):
         columns = zip(*(row[2:] for row in rows if row[1] == name), strict=True)
         rows.append(["average", name, *(None if None in x else round(float(np.mean(x)), 2) for x in columns)])

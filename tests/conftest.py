@@ -6,6 +6,8 @@ import hypothesis
 import jax
 import pytest
 
+from ssl_seq.predictor.programs import make_room
+
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 hypothesis.settings.load_profile("quick")
 
@@ -17,6 +19,11 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 jax.config.update("jax_disable_most_optimizations", jax.default_backend() == "cpu")
+
+
+@pytest.fixture(autouse=True)
+def room_for_programs():
+    make_room()
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,21 +18,23 @@ from ssl_seq.estimators import SequenceClassifier
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.npz import save_corpus
 
+# A child starts with its parent's peak memory, so a small process stands between us and the one that is measured.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def run_twice(task: str, arguments: list[str], tool: str = "ssl_seq", times: int = 2) -> Row:
     """Runs Python with `arguments`. The note has the peak resident memory."""
-    seconds, peak = [], 0
     with tempfile.TemporaryDirectory() as cache:
-        for _ in range(times):
-            start, environment = time.perf_counter(), os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            process = subprocess.Popen([sys.executable, *arguments], env=environment, **quiet)  # type: ignore[call-overload]
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise ChildProcessError(f"python {' '.join(arguments)} failed")
-            seconds.append(time.perf_counter() - start)
-            peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-    return Row(task, tool, seconds[0], seconds[-1] if times > 1 else float("nan"), f"peak memory {peak / 1e9:.2f} GB")
+        command, environment = [sys.executable, "-c", _LAUNCHER, *arguments], {"JAX_COMPILATION_CACHE_DIR": cache}
+        printed = [subprocess.check_output(command, env=os.environ | environment).split() for _ in range(times)]
+    seconds, peaks = np.array(printed, float).T
+    peak = peaks.max() * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Row(task, tool, seconds[0], seconds[-1] if times > 1 else np.nan, f"peak memory {peak:.2f} GB")
 
 
 def _sweep(data: str, methods: str, labels: int) -> list[str]:

@@ -98,7 +98,8 @@ def _hmmlearn(hmm: ssl_seq.Hmm, x: np.ndarray, expected: np.ndarray, score: str,
 
 
 def _agreement(found: np.ndarray, expected: np.ndarray) -> str:
-    return f"scores within {np.max(np.abs(found / expected - 1)):.0e} of ours"
+    gaps = np.abs(found / expected - 1)
+    return f"relative gap to our scores: median {np.median(gaps):.0e}, most {gaps.max():.0e}"
 
 
 def benchmark(shape: Shape) -> Iterator[Row]:

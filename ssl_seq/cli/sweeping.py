@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from ssl_seq.io.sweep_folder import open_folder, save_results, save_summary
 from ssl_seq.methods.base import Method
+from ssl_seq.predictor.programs import make_room
 from ssl_seq.sweeps.results import Interval, Results, collect, summarize
 from ssl_seq.sweeps.runner import Problem, run_chunks
 
@@ -49,6 +50,7 @@ def fingerprint(arrays: Any) -> str:
 
 def run_plan(plan: Plan, folder: Path | None = None, curves: bool = True) -> Results:
     """The results. With a `folder`, runs are saved as they finish, and those found there are not run again."""
+    make_room()
     folder = folder if jax.process_index() == 0 else None
     finished = open_folder(folder, plan.settings() | {"curves": curves}) if folder else []
     done = {(chunk.method, run) for chunk in finished for run in chunk.runs.tolist()}

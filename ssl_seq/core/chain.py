@@ -64,15 +64,16 @@ def propagate(chain: Chain, alpha: Array) -> Array:
 
 
 def _emit_tile(emit: Partial, frames: Array) -> Array:
-    """[steps, C, K, lanes] scores of `frames` [steps, D, lanes], in one call."""
-    steps, channels, lanes = frames.shape
-    scores = emit(frames.swapaxes(0, 1).reshape(channels, -1))
+    """[steps, C, K, lanes] scores of `frames` [steps, lanes, D], in one call."""
+    steps, lanes, channels = frames.shape
+    # The barrier has the frames transposed once, not again for every feature.
+    scores = emit(lax.optimization_barrier(frames.reshape(-1, channels).T))
     return jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
 
 
 def _scan_tiles(chain: Chain, emit: Partial, tiles: Tiles, grouped: bool, semiring: Semiring) -> Array:
     """[tiles, C, lanes] total score of every lane at the end of every tile; C is 1 if `grouped`."""
-    count, steps, _, lanes = tiles.frames.shape
+    count, steps, lanes, _ = tiles.frames.shape
     classes, states = chain.start.shape
     parameters = chain, _band(chain), emit
     ticks = jnp.arange(count * (steps + 1)).reshape(count, -1) * states
@@ -86,7 +87,7 @@ def _scan_tiles(chain: Chain, emit: Partial, tiles: Tiles, grouped: bool, semiri
             return jnp.where(time < tile.lengths, before + (values if at_once else emit(values)), alpha), None
 
         at_once = emits_by_tile(alpha.size * steps)
-        values = _emit_tile(emit, tile.frames) if at_once else tile.frames
+        values = _emit_tile(emit, tile.frames) if at_once else tile.frames.mT
         alpha, _ = lax.scan(step, alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
         top = lax.stop_gradient(alpha).max(1)  # Moving this out keeps alpha precise in long sequences.
         alpha, offset = alpha - top[:, None], jnp.where(tile.time == 0, 0, offset) + top

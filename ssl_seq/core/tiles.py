@@ -22,7 +22,7 @@ _FEWEST_GROUPED_LANES = 16
 class Tiles(NamedTuple):
     """The scan's inputs."""
 
-    frames: Array  # [tiles, steps, D, lanes]
+    frames: Array  # [tiles, steps, lanes, D]
     time: Array  # [tiles] time of the tile's first step
     lengths: Array  # [tiles, lanes]
     group: Array  # [tiles] the class that all of the tile's sequences share, if grouped
@@ -86,7 +86,7 @@ def lay_out(sequences: Sequences, lanes: int, group: Array, groups: int) -> tupl
     times = time[:, None, None] + jnp.arange(steps)[:, None]
     # Padding repeats a real frame, so that whatever lies between sequences is never read.
     index = starts[:, None] + jnp.maximum(jnp.minimum(times, lengths[:, None] - 1), 0)
-    frames = jnp.take(sequences.frames, index, axis=0, mode="clip").swapaxes(2, 3)
+    frames = jnp.take(sequences.frames, index, axis=0, mode="clip")
     last_tile = jnp.maximum(ends[slot // lanes] - 1, 0)
     return Tiles(frames, time, lengths, deal(group).max(1)[chunk]), last_tile, slot % lanes
 

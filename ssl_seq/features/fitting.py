@@ -16,17 +16,18 @@ _FILTERS = 512
 _WIDTH = 32
 _MOST_CHANNELS = 64
 _SAMPLE_SEQUENCES = 256
+_FIRST_LOOK = 128
 _BLOCK = 32
 
 
-@jax.jit
-def _describe(parameters: dict[str, Array], pool: Sequences, rows: Array) -> Described:
-    batch = mix_channels(pool, parameters["channels"])
-    blocks = jax.lax.map(lambda rows: describe(parameters, batch.take(rows)), rows.reshape(-1, _BLOCK))
-    return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), blocks)
-
-
+_describe_block = jax.jit(lambda parameters, pool, rows: describe(parameters, pool.take(rows)))
+_mix_channels = jax.jit(mix_channels)
 _sample_frames = jax.jit(lambda pool, rows, count: interpolate(pool.take(rows), count), static_argnums=2)
+
+
+def _describe(parameters: dict[str, Array], pool: Sequences, rows: np.ndarray) -> Described:
+    blocks = [_describe_block(parameters, pool, block) for block in rows.reshape(-1, _BLOCK)]
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 
 
 def _principal_axes(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -105,15 +106,16 @@ def fit_features(kind: str, pool: Sequences, key: Array) -> FrameFeatures:
         typed = {name: x.astype(pool.frames.dtype) if x.dtype.kind == "f" else x for name, x in values.items()}
         return jax.device_put(typed)
 
-    first = jax.device_get(_describe(on_device(parameters), pool, rows))
-    donors = random.integers(len(rows), size=(1, *filters.shape[::2]))
+    pool = _mix_channels(pool, channels.astype(pool.frames.dtype))
+    first = _describe(on_device(parameters), pool, rows[:_FIRST_LOOK])
+    donors = random.integers(len(first.responses), size=(1, *filters.shape[::2]))
     parameters |= {
         "value_scale": 1 / (first.streams["shape"][..., : frames.shape[1]].std((0, 1)) + 1e-3),
         "slope_scale": 1 / (first.slopes.std((0, 1)) + 1e-4),
         "thresholds": np.take_along_axis(first.responses, donors, 0)[0],
         "energy_floor": _energy_floor(first.energies),
     }
-    for name, values in jax.device_get(_describe(on_device(parameters), pool, rows).streams).items():
+    for name, values in _describe(on_device(parameters), pool, rows).streams.items():
         parameters |= _projection(name, values)
     return FrameFeatures(kind, jax.tree.map(jnp.asarray, on_device(parameters)))
 

@@ -15,7 +15,7 @@ from ssl_seq.features.sampling import interpolate, neighborhoods, shorten
 
 STREAMS = ("shape", "patterns", "energy")
 TAPS = 5
-_RAMP = 20.0  # A steep ramp for a threshold: a step would let rounding flip a feature.
+_RAMP = 500.0  # A steep ramp for a threshold: a step would let rounding flip a feature.
 
 
 class Described(NamedTuple):
@@ -59,7 +59,10 @@ def _patterns(parameters: Mapping[str, Array], batch: Sequences, samples: Array)
     patches = patches.reshape(count, length, groups, -1).transpose(2, 1, 0, 3)
     responses = jnp.einsum("glnp,gpf->glnf", patches, parameters["filters"], precision="highest")
     passed = jnp.clip(_RAMP * (responses - parameters["thresholds"][:, None, None]), 0, 1)
-    shares = shorten(passed, parameters["windows"]).transpose(2, 1, 0, 3).reshape(count, -1, groups * filters)
+    # As a batched product with time leading, the largest array is never transposed.
+    windows = jnp.broadcast_to(parameters["windows"], (groups, *parameters["windows"].shape))
+    shares = jnp.matmul(windows, passed.reshape(groups, length, -1), precision="highest")
+    shares = shares.reshape(groups, -1, count, filters).transpose(2, 1, 0, 3).reshape(count, -1, groups * filters)
     return shares, responses[:, np.arange(filters) * 37 % length, :, np.arange(filters)].transpose(2, 1, 0)
 
 

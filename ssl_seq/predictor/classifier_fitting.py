@@ -23,6 +23,7 @@ from ssl_seq.methods.streamed import fit_streamed
 from ssl_seq.models.hcrf import frame_logits
 from ssl_seq.models.scorer import Scorer
 from ssl_seq.predictor.classifier import Classifier, frame_scores, misfits, standardized
+from ssl_seq.predictor.programs import make_room
 from ssl_seq.predictor.targets import Targets
 from ssl_seq.training.calibration import sharpness_for
 from ssl_seq.training.task import Task, make_task
@@ -106,6 +107,7 @@ def fit_classifier(
     Returns:
       The classifier, and [N] the index of each training sequence's class: its label, or else the likeliest allowed.
     """
+    make_room()
     config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
     classes = len(targets.classes)
     _check_weights(weights, targets)

@@ -21,6 +21,7 @@ from ssl_seq.methods.tagging.base import TaggingMethod
 from ssl_seq.methods.tagging.registry import TAGGERS, make_tagger
 from ssl_seq.models.crf import Crf, Tokens
 from ssl_seq.models.decoding import Decoder
+from ssl_seq.predictor.programs import make_room
 from ssl_seq.training.tagging.task import make_task
 
 MAX_TAGS = 1000
@@ -141,6 +142,7 @@ def fit_tagger(
     weights: np.ndarray | None = None,
 ) -> Tagger:
     """Fits the named method, with `weights` [N] on the sentences."""
+    make_room()
     config = make_tagger(method, **(options or {}))
     if len(tags.names) > MAX_TAGS:
         raise ValueError(

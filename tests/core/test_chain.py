@@ -80,7 +80,7 @@ def test_any_lengths_and_groups_fit_the_tiles(lengths, groups):
     for n in np.flatnonzero(lengths):
         own = slice(tile[n] - laid.time[tile[n]] // laid.frames.shape[1], tile[n] + 1)
         assert (laid.group[own] == groups[n]).all()
-        seen = laid.frames[own, :, 0, lane[n]].ravel()[: lengths[n]]
+        seen = laid.frames[own, :, lane[n], 0].ravel()[: lengths[n]]
         np.testing.assert_array_equal(seen, batch.starts[n] + np.arange(lengths[n]))
 
 
