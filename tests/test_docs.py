@@ -31,7 +31,5 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name} links to {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-                assert anchor in [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings], (
-                    page.name,
-                    anchor,
-                )
+                anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+                assert anchor in anchors, f"{page.name} links to {path}#{anchor}"
