@@ -26,7 +26,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 def test_links_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"`+[^`]*`+", "", page.read_text())):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"
             if anchor:

@@ -1,5 +1,7 @@
 """Fits frame features on a sample of a concrete pool."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -8,7 +10,7 @@ from jax import Array
 from ssl_seq.core.sequences import Sequences, round_up
 from ssl_seq.features.frames import FEATURE_KINDS, FrameFeatures, mix_channels
 from ssl_seq.features.sampling import interpolate, triangular_windows
-from ssl_seq.features.streams import TAPS, Described, describe
+from ssl_seq.features.streams import TAPS, describe
 
 _FRAMES = 24
 _MOST_SAMPLES = 16 * _FRAMES  # Per sequence, so that a long one costs no more than that.
@@ -25,7 +27,8 @@ _mix_channels = jax.jit(mix_channels)
 _sample_frames = jax.jit(lambda pool, rows, count: interpolate(pool.take(rows), count), static_argnums=2)
 
 
-def _describe(parameters: dict[str, Array], pool: Sequences, rows: np.ndarray) -> Described:
+def _describe(parameters: dict[str, Array], pool: Sequences, rows: np.ndarray) -> Any:
+    """A `Described` of numpy arrays."""
     blocks = [_describe_block(parameters, pool, block) for block in rows.reshape(-1, _BLOCK)]
     return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 

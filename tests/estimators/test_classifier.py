@@ -166,10 +166,11 @@ def test_suggestions_go_to_the_class_that_has_no_label_yet():
 
 
 def test_sequences_shorter_than_the_chain_or_far_longer_than_the_rest():
+    X, TEST = strokes(0, noise=0.1)[0], strokes(1, noise=0.1)[0]
     fitted = SequenceClassifier("iha", 8).fit(
         [x[1:3] for x in X] + [np.tile(X[0][1:3], (1000, 1))], [*few_labels(TRUTH, 15), None]
     )
-    assert fitted.score([x[1:3] for x in TEST], TEST_TRUTH) > 0.7
+    assert fitted.score([x[1:3] for x in TEST], TEST_TRUTH) > 0.9
     assert np.isfinite(fitted.predict_proba([np.tile(X[0], (300, 1))])).all()
 
 

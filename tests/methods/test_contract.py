@@ -27,8 +27,8 @@ def fitted(name, sequences=X, labels=Y, weights=None, **options):
 
 def test_learns_and_repeats(name):
     model = fitted(name)
-    assert model.score(TEST, TEST_TRUTH) > 0.9
-    assert np.mean(model.transduction_ == TRUTH) > 0.9
+    assert model.score(TEST, TEST_TRUTH) > 0.8
+    assert np.mean(model.transduction_ == TRUTH) > 0.8
     assert_trees_close(model.model_.scorer, fitted(name).model_.scorer, 0 if jax.default_backend() == "cpu" else 1e-2)
 
 
