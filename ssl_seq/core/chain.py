@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 
 import chex
 import jax
@@ -12,7 +13,7 @@ from jax.tree_util import Partial
 from ssl_seq.core.semirings import LOG, MASK, MAX, Sampling, Semiring
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.core.sharding import over_sequences
-from ssl_seq.core.tiles import Tiles, emits_by_tile, grouping_pays, lane_count, lay_out
+from ssl_seq.core.tiles import Tiles, emits_by_tile, lay_out, plan
 
 
 @jax.tree_util.register_dataclass
@@ -63,35 +64,42 @@ def propagate(chain: Chain, alpha: Array) -> Array:
     return _propagate(chain, _band(chain), alpha, LOG, jnp.zeros((), int))
 
 
-def _emit_tile(emit: Partial, frames: Array) -> Array:
-    """[steps, C, K, lanes] scores of `frames` [steps, lanes, D], in one call."""
-    steps, lanes, channels = frames.shape
-    # The barrier has the frames transposed once, not again for every feature.
-    scores = emit(lax.optimization_barrier(frames.reshape(-1, channels).T))
-    return jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
+def _emit(emit: Partial, frames: Array) -> Array:
+    """[strips * C, K, B] scores of `frames` [strips, D, B], where the arrays of `emit` lead with [strips, C]."""
+    if len(frames) == 1:
+        return jax.tree.map(lambda x: x[0], emit)(frames[0])
+    return jax.vmap(operator.call)(emit, frames)[:, 0]
 
 
 def _scan_tiles(chain: Chain, emit: Partial, tiles: Tiles, grouped: bool, semiring: Semiring) -> Array:
-    """[tiles, C, lanes] total score of every lane at the end of every tile; C is 1 if `grouped`."""
-    count, steps, lanes, _ = tiles.frames.shape
+    """[tiles, C, lanes] total score of every lane at the end of every tile. If `grouped`, a strip stands for C."""
+    count, strips, steps, lanes, _ = tiles.frames.shape
     classes, states = chain.start.shape
     parameters = chain, _band(chain), emit
     ticks = jnp.arange(count * (steps + 1)).reshape(count, -1) * states
 
     def run_tile(alpha: Array, offset: Array, tile: Tiles, ticks: Array) -> tuple[tuple[Array, Array], Array]:
-        chain, band, emit = jax.tree.map(lambda x: x[tile.group][None] if grouped else x, parameters)
+        chain, band, emit = jax.tree.map(lambda x: x[tile.group], parameters) if grouped else parameters
+        emit = jax.tree.map(lambda x: x[:, None] if grouped else x[None], emit)
 
         def step(alpha: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, None]:
             values, time, tick = inputs
             before = jnp.where(time == 0, chain.start[..., None], _propagate(chain, band, alpha, semiring, tick))
-            return jnp.where(time < tile.lengths, before + (values if at_once else emit(values)), alpha), None
+            return jnp.where(
+                time < tile.lengths[:, None], before + (values if at_once else _emit(emit, values.mT)), alpha
+            ), None
 
-        at_once = emits_by_tile(alpha.size * steps)
-        values = _emit_tile(emit, tile.frames) if at_once else tile.frames.mT
+        if at_once := emits_by_tile(alpha.size * steps):
+            scores = _emit(emit, tile.frames.reshape(strips, steps * lanes, -1).mT)
+            values = jnp.moveaxis(scores.reshape(-1, states, steps, lanes), 2, 0)
+        else:
+            values = tile.frames.swapaxes(0, 1)
         alpha, _ = lax.scan(step, alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
         top = lax.stop_gradient(alpha).max(1)  # Moving this out keeps alpha precise in long sequences.
         alpha, offset = alpha - top[:, None], jnp.where(tile.time == 0, 0, offset) + top
-        return (alpha, offset), offset + semiring.reduce(alpha + chain.end[..., None], ticks[-1])
+        is_last = tile.time + steps >= tile.lengths.max()
+        ending = lax.cond(is_last, lambda: semiring.reduce(alpha + chain.end[..., None], ticks[-1]), lambda: top)
+        return (alpha, offset), offset + ending
 
     def skip_tile(alpha: Array, offset: Array, tile: Tiles, ticks: Array) -> tuple[tuple[Array, Array], Array]:
         return (alpha, offset), offset
@@ -101,7 +109,7 @@ def _scan_tiles(chain: Chain, emit: Partial, tiles: Tiles, grouped: bool, semiri
         return lax.cond(tile.time < tile.lengths.max(), run_tile, skip_tile, *carry, *inputs)
 
     dtype = jnp.result_type(tiles.frames, *jax.tree.leaves(parameters))
-    alpha = jnp.zeros((1 if grouped else classes, states, lanes), dtype)
+    alpha = jnp.zeros((strips if grouped else classes, states, lanes), dtype)
     return lax.scan(jax.checkpoint(visit, prevent_cse=False), (alpha, alpha[:, 0]), (tiles, ticks))[1]
 
 
@@ -132,17 +140,15 @@ def _log_partition(
     count, states = chain.start.shape
     cells = states * (states if chain.reach is None and semiring is LOG else 1)
     features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)  # Of a frame; they too fill the cache.
-    grouped = classes is not None and grouping_pays(sequences, max(cells, features), count)
-    if classes is not None and grouped:
-        lanes = lane_count(sequences, max(cells, features), count)
-        tiles, tile, lane = lay_out(sequences, lanes, jnp.asarray(classes), count)
+    if classes is None or count == 1:
+        layout, group = plan(sequences, max(cells * count, features)), jnp.zeros(sequences.count, int)
     else:
-        lanes = lane_count(sequences, max(cells * count, features))
-        tiles, tile, lane = lay_out(sequences, lanes, jnp.zeros(sequences.count, int), 1)
-    totals = _scan_tiles(chain, emit, tiles, grouped, semiring)
+        layout, group = plan(sequences, max(cells, features), count), jnp.asarray(classes)
+    tiles, tile, strip, lane = lay_out(sequences, layout, group)
+    totals = _scan_tiles(chain, emit, tiles, layout.groups > 1, semiring)
     if classes is None:
         return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)
-    return jnp.where(sequences.lengths > 0, totals[tile, 0 if grouped else classes, lane], 0)
+    return jnp.where(sequences.lengths > 0, totals[tile, strip, lane], 0)
 
 
 def marginals(

@@ -29,21 +29,40 @@ def features(frames: Array, size: int) -> Array:
         return jnp.concatenate([extended, jnp.square(frames).sum(0, keepdims=True)])
     if size == channels:
         return jnp.concatenate([extended, jnp.square(frames)])
-    rows, columns = np.triu_indices(channels + 1)
-    return extended[rows] * extended[columns]
+    # Row s of the products is z_i z_(i + s), around a circle. Unlike a gather, this stays fast under vmap.
+    extended, count, shifts = lax.optimization_barrier(extended), channels + 1, (channels + 1) // 2 + 1
+    turned = jnp.tile(extended, (shifts + 1, 1))[: shifts * (count + 1)].reshape(shifts, count + 1, -1)[:, :count]
+    return (turned * extended).reshape(shifts * count, -1)[: count + size]
+
+
+def feature_order(size: int, channels: int) -> np.ndarray:
+    """For each of `features`, its place among the constant, linear and `size` quadratic weights."""
+    count, place = channels + 1, np.arange(1 + channels + size)
+    return place if size <= channels else _triangle_places(count)[place % count, (place + place // count) % count]
+
+
+def _triangle_places(count: int) -> np.ndarray:
+    """[count, count] where each entry of a symmetric matrix lies in its upper triangle."""
+    places = np.zeros((count, count), int)
+    places[np.triu_indices(count)] = np.arange(count * (count + 1) // 2)
+    return np.maximum(places, places.T)
 
 
 def emission_scores(weights: Array, frames: Array) -> Array:
     """[C, K, B] scores of `frames` [D, B] under `weights` [C, 1 + D + Q, K], the layout with the fastest gradient."""
     inputs = features(frames, weights.shape[1] - 1 - len(frames))
     # Accelerators would otherwise multiply in low precision, which ruins an expanded quadratic form.
-    return jnp.einsum("cfk,fb->ckb", weights, inputs, precision="highest")
+    classes, size, states = weights.shape
+    if classes * states > size:
+        return jnp.einsum("cfk,fb->ckb", weights, inputs, precision="highest")
+    # On a CPU the gradient of this form is three times as fast: its larger operand comes first.
+    matrix = lax.optimization_barrier(weights.swapaxes(0, 1).reshape(size, -1))
+    return lax.dot_general(matrix, inputs, (((0,), (0,)), ((), ())), "highest").reshape(classes, states, -1)
 
 
-def tied_emission_scores(linear: Array, quadratic: Array, frames: Array) -> Array:
-    """Likewise for weights [C, 1 + D, K], and `quadratic` weights [C, Q, 1] that a class's states share."""
-    shared = emission_scores(jnp.pad(quadratic, [(0, 0), (1 + len(frames), 0), (0, 0)]), frames)
-    return emission_scores(linear, frames) + shared
+def tied_emission_scores(linear: Array, shared: Array, frames: Array) -> Array:
+    """Likewise for weights [C, 1 + D, K], and weights [C, 1 + D + Q, 1] that a class's states share."""
+    return emission_scores(linear, frames) + emission_scores(shared, frames)
 
 
 def factorize(matrices: Array) -> tuple[Array, Array, Array]:
@@ -99,14 +118,14 @@ def identity_features(size: int, channels: int) -> np.ndarray:
 def outer_features(vectors: Array, size: int) -> Array:
     """[..., size] the quadratic features of `vectors` [..., D]."""
     channels = vectors.shape[-1]
-    quadratic = features(vectors.reshape(-1, channels).T, size)[1 + channels :]
-    return quadratic.T.reshape(*vectors.shape[:-1], size)
+    if size <= channels:
+        return jnp.square(vectors) if size == channels else jnp.square(vectors).sum(-1, keepdims=True)
+    rows, columns = np.triu_indices(channels)
+    return vectors[..., rows] * vectors[..., columns]
 
 
 def as_covariances(moments: Array, kind: str, channels: int) -> Array:
     """Covariances of the given kind from central moments [..., Q], laid out as the quadratic features are."""
     if kind != "full":
         return moments if kind == "diagonal" else moments[..., 0] / channels
-    index = np.zeros((channels, channels), int)
-    index[np.triu_indices(channels)] = np.arange(moments.shape[-1])
-    return moments[..., np.maximum(index, index.T)]
+    return moments[..., _triangle_places(channels)]

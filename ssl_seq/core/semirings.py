@@ -16,24 +16,23 @@ from ssl_seq.core.sharding import AXIS
 
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
 
-# log(1 + exp(-gap)) is the fourth power of a polynomial in 4 / (4 + gap), to 2e-6: float32's own rounding of a
-# score of 20. On a CPU that takes half the time of exp and log.
-_GAP_LIMIT = 20.0
-_gaps = np.linspace(0, _GAP_LIMIT, 1000)
-_roots = np.logaddexp(0, -_gaps) ** 0.25
-_COEFFICIENTS = np.polyfit(4 / (4 + _gaps) - 0.5, _roots, 9, w=_roots**3).tolist()
+# log(1 + exp(-gap)) is one over the square of a polynomial in the gap, to float32's rounding. On a CPU that takes a
+# third of the time of exp and log. For a huge gap the polynomial overflows, and the result is rightly zero.
+_gaps = np.linspace(0, 20, 1000)
+_excess = np.logaddexp(0, -_gaps)
+_COEFFICIENTS = np.polyfit(_gaps, _excess**-0.5, 8, w=_excess**1.5).tolist()
 
 
 @jax.custom_jvp
 def log_add(a: Array, b: Array) -> Array:
     """log(exp(a) + exp(b))."""
-    if jnp.result_type(a, b) != jnp.float32:
-        return jnp.maximum(a, b) + jnp.log1p(jnp.exp(-jnp.abs(a - b)))
-    u = 4 / (4 + jnp.minimum(jnp.abs(a - b), _GAP_LIMIT)) - 0.5
-    root = _COEFFICIENTS[0] * u + _COEFFICIENTS[1]
+    gap = jnp.abs(a - b)
+    if gap.dtype != jnp.float32:
+        return jnp.maximum(a, b) + jnp.log1p(jnp.exp(-gap))
+    polynomial = _COEFFICIENTS[0] * gap + _COEFFICIENTS[1]
     for coefficient in _COEFFICIENTS[2:]:
-        root = root * u + coefficient
-    return jnp.maximum(a, b) + jnp.square(jnp.square(root))
+        polynomial = polynomial * gap + coefficient
+    return jnp.maximum(a, b) + 1 / jnp.square(polynomial)
 
 
 @log_add.defjvp

@@ -8,7 +8,7 @@ from jax.tree_util import Partial
 
 from ssl_seq.core import chain as kernel
 from ssl_seq.core.chain import Chain
-from ssl_seq.core.gaussians import emission_scores, tied_emission_scores
+from ssl_seq.core.gaussians import emission_scores, feature_order, tied_emission_scores
 from ssl_seq.core.semirings import LOG, Semiring
 from ssl_seq.core.sequences import Sequences
 
@@ -25,10 +25,13 @@ class Hcrf(NamedTuple):
 
 def emitter(weights: Hcrf) -> Partial:
     """The emission scores, in the form that the chain kernel takes."""
-    parts = [weights.constant[..., None], weights.linear]
-    if weights.quadratic.shape[1] < weights.linear.shape[1]:
-        return Partial(tied_emission_scores, jnp.concatenate(parts, -1).mT, weights.quadratic.mT)
-    return Partial(emission_scores, jnp.concatenate([*parts, weights.quadratic], -1).mT)
+    linear, quadratic = jnp.concatenate([weights.constant[..., None], weights.linear], -1).mT, weights.quadratic.mT
+    order = feature_order(quadratic.shape[1], weights.linear.shape[-1])
+    if quadratic.shape[2] < linear.shape[2]:
+        return Partial(
+            tied_emission_scores, linear, jnp.pad(quadratic, [(0, 0), (linear.shape[1], 0), (0, 0)])[:, order]
+        )
+    return Partial(emission_scores, jnp.concatenate([linear, quadratic], 1)[:, order])
 
 
 def class_scores(weights: Hcrf, batch: Sequences, classes: Array | None = None, semiring: Semiring = LOG) -> Array:

@@ -71,16 +71,17 @@ def plain_forward(chain, c, scores):
     return logsumexp(alpha + end)
 
 
+@pytest.mark.parametrize("layout", [tiles.Layout(3, 1, 4), tiles.Layout(3, 4, 2), tiles.Layout(3, 12, 4)])
 @given(st.lists(st.integers(0, 30), min_size=40, max_size=40), st.lists(st.integers(0, 2), min_size=40, max_size=40))
-def test_any_lengths_and_groups_fit_the_tiles(lengths, groups):
+def test_any_lengths_and_groups_fit_the_tiles(layout, lengths, groups):
     lengths, groups = np.array(lengths), np.array(groups)
     frames = np.arange(1200.0)[:, None]
     batch = ssl_seq.Sequences(frames, np.cumsum(lengths) - lengths, lengths, 30, 100 * (lengths.sum() // 100 + 1))
-    laid, tile, lane = jax.device_get(jax.jit(tiles.lay_out, static_argnums=(1, 3))(batch, 4, groups, 3))
+    laid, tile, strip, lane = jax.device_get(jax.jit(tiles.lay_out, static_argnums=1)(batch, layout, groups))
     for n in np.flatnonzero(lengths):
-        own = slice(tile[n] - laid.time[tile[n]] // laid.frames.shape[1], tile[n] + 1)
-        assert (laid.group[own] == groups[n]).all()
-        seen = laid.frames[own, :, lane[n], 0].ravel()[: lengths[n]]
+        own = slice(tile[n] - laid.time[tile[n]] // laid.frames.shape[2], tile[n] + 1)
+        assert (laid.group[own, strip[n]] == groups[n]).all()
+        seen = laid.frames[own, strip[n], :, lane[n], 0].ravel()[: lengths[n]]
         np.testing.assert_array_equal(seen, batch.starts[n] + np.arange(lengths[n]))
 
 
@@ -89,7 +90,6 @@ def test_large_ragged_batches_match_a_plain_recursion(name):
     random = np.random.default_rng(1)
     chain, scores, _ = case(name, lengths=random.integers(1, 20, 900))
     classes, batch = random.choice(3, 900, p=[0.8, 0.19, 0.01]), ssl_seq.pack(scores)
-    assert tiles.grouping_pays(batch, 3, 3) == (jax.default_backend() == "cpu")
     expected = [plain_forward(chain, c, x) for c, x in zip(classes, scores, strict=True)]
     np.testing.assert_allclose(log_partition(chain, batch)[np.arange(900), classes], expected, atol=1e-4)
     np.testing.assert_allclose(log_partition(chain, batch, classes=classes), expected, atol=1e-4)
@@ -130,7 +130,7 @@ def test_a_hundred_thousand_frames_keep_their_precision():
 
 def test_one_long_sequence_does_not_multiply_the_work():
     batch = ssl_seq.pack([np.zeros(20)] * 1000 + [np.zeros(20_000)])
-    laid = jax.eval_shape(lambda b: tiles.lay_out(b, tiles.lane_count(b, 40), jnp.zeros(1001, int), 1)[0], batch)
+    laid = jax.eval_shape(lambda b: tiles.lay_out(b, tiles.plan(b, 40), jnp.zeros(1001, int))[0], batch)
     assert laid.frames.size < (3 if jax.default_backend() == "cpu" else 20) * 40_000
 
 
