@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import operator
+from typing import NamedTuple
 
 import chex
 import jax
@@ -14,6 +15,8 @@ from ssl_seq.core.semirings import LOG, MASK, MAX, Sampling, Semiring
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.core.sharding import over_sequences
 from ssl_seq.core.tiles import Tiles, emits_by_tile, lay_out, plan
+
+_checkpoint = functools.partial(jax.checkpoint, prevent_cse=False)
 
 
 @jax.tree_util.register_dataclass
@@ -71,46 +74,79 @@ def _emit(emit: Partial, frames: Array) -> Array:
     return jax.vmap(operator.call)(emit, frames)[:, 0]
 
 
-def _scan_tiles(chain: Chain, emit: Partial, tiles: Tiles, grouped: bool, semiring: Semiring) -> Array:
-    """[tiles, C, lanes] total score of every lane at the end of every tile. If `grouped`, a strip stands for C."""
-    count, strips, steps, lanes, _ = tiles.frames.shape
-    classes, states = chain.start.shape
-    parameters = chain, _band(chain), emit
-    ticks = jnp.arange(count * (steps + 1)).reshape(count, -1) * states
+class _Model(NamedTuple):
+    chain: Chain
+    band: list[Array]
+    emit: Partial
 
-    def run_tile(alpha: Array, offset: Array, tile: Tiles, ticks: Array) -> tuple[tuple[Array, Array], Array]:
-        chain, band, emit = jax.tree.map(lambda x: x[tile.group], parameters) if grouped else parameters
-        emit = jax.tree.map(lambda x: x[:, None] if grouped else x[None], emit)
+    def of_strips(self, group: Array | None) -> "_Model":
+        """Each strip's own class in place of the classes, or with no `group` all classes on the one strip."""
+        own = self if group is None else jax.tree.map(lambda x: x[group], self)
+        return own._replace(emit=jax.tree.map(lambda x: x[None] if group is None else x[:, None], own.emit))
 
-        def step(alpha: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, None]:
-            values, time, tick = inputs
-            before = jnp.where(time == 0, chain.start[..., None], _propagate(chain, band, alpha, semiring, tick))
-            return jnp.where(
-                time < tile.lengths[:, None], before + (values if at_once else _emit(emit, values.mT)), alpha
-            ), None
 
-        if at_once := emits_by_tile(alpha.size * steps):
-            scores = _emit(emit, tile.frames.reshape(strips, steps * lanes, -1).mT)
-            values = jnp.moveaxis(scores.reshape(-1, states, steps, lanes), 2, 0)
-        else:
-            values = tile.frames.swapaxes(0, 1)
-        alpha, _ = lax.scan(step, alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
-        top = lax.stop_gradient(alpha).max(1)  # Moving this out keeps alpha precise in long sequences.
-        alpha, offset = alpha - top[:, None], jnp.where(tile.time == 0, 0, offset) + top
-        is_last = tile.time + steps >= tile.lengths.max()
-        ending = lax.cond(is_last, lambda: semiring.reduce(alpha + chain.end[..., None], ticks[-1]), lambda: top)
-        return (alpha, offset), offset + ending
+class _Forward(NamedTuple):
+    """The recursion's state. Keeping each lane's best score apart keeps the rest precise in long sequences."""
 
-    def skip_tile(alpha: Array, offset: Array, tile: Tiles, ticks: Array) -> tuple[tuple[Array, Array], Array]:
-        return (alpha, offset), offset
+    alpha: Array  # [C, K, lanes]
+    offset: Array  # [C, lanes]
 
-    def visit(carry: tuple[Array, Array], inputs: tuple[Tiles, Array]) -> tuple[tuple[Array, Array], Array]:
+    def total(self, chain: Chain, semiring: Semiring, ticks: Array) -> Array:
+        return self.offset + semiring.reduce(self.alpha + chain.end[..., None], ticks[-1])
+
+
+@_checkpoint  # Or gradients would store the mask of every step.
+def _if_before(time: Array, end: Array | int, then: Array, otherwise: Array) -> Array:
+    return jnp.where(time < end, then, otherwise)
+
+
+def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, ticks: Array) -> _Forward:
+    """Through the frames of one tile. A lane whose sequence has ended stays as it is."""
+    (chain, band, emit), (strips, steps, lanes, _) = model, tile.frames.shape
+
+    def step(alpha: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, None]:
+        values, time, tick = inputs
+        before = _if_before(time, 1, chain.start[..., None], _propagate(chain, band, alpha, semiring, tick))
+        after = before + (values if at_once else _emit(emit, values.mT))
+        return _if_before(time, tile.lengths[:, None], after, alpha), None
+
+    if at_once := emits_by_tile(forward.alpha.size * steps):
+        scores = _emit(emit, tile.frames.reshape(strips, steps * lanes, -1).mT)
+        values = jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
+    else:
+        values = tile.frames.swapaxes(0, 1)
+    alpha, _ = lax.scan(step, forward.alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
+    top = lax.stop_gradient(alpha).max(1)
+    return _Forward(alpha - top[:, None], jnp.where(tile.time == 0, 0, forward.offset) + top)
+
+
+def _scan_chunk(
+    is_small: bool, semiring: Semiring, model: _Model, start: _Forward, tiles: Tiles, ticks: Array
+) -> Array:
+    """[1, C, lanes] totals of a single chunk. It needs no branches, and so compiles much sooner."""
+
+    def visit(forward: _Forward, inputs: tuple[Tiles, Array]) -> tuple[_Forward, None]:
+        return _advance(semiring, model, forward, *inputs), None
+
+    model = model.of_strips(None if tiles.group is None else tiles.group[0])
+    forward, _ = lax.scan(visit if is_small else _checkpoint(visit), start, (tiles, ticks))
+    return forward.total(model.chain, semiring, ticks[-1])[None]
+
+
+def _scan_chunks(semiring: Semiring, model: _Model, start: _Forward, tiles: Tiles, ticks: Array) -> Array:
+    """[tiles, C, lanes] totals, at the last tile of each chunk."""
+
+    def run_tile(forward: _Forward, tile: Tiles, ticks: Array) -> tuple[_Forward, Array]:
+        own = model.of_strips(tile.group)
+        forward = _advance(semiring, own, forward, tile, ticks)
+        is_last = tile.time + tile.frames.shape[1] >= tile.lengths.max()
+        return forward, lax.cond(is_last, lambda: forward.total(own.chain, semiring, ticks), lambda: forward.offset)
+
+    def visit(forward: _Forward, inputs: tuple[Tiles, Array]) -> tuple[_Forward, Array]:
         tile, _ = inputs
-        return lax.cond(tile.time < tile.lengths.max(), run_tile, skip_tile, *carry, *inputs)
+        return lax.cond(tile.time < tile.lengths.max(), run_tile, lambda x, *_: (x, x.offset), forward, *inputs)
 
-    dtype = jnp.result_type(tiles.frames, *jax.tree.leaves(parameters))
-    alpha = jnp.zeros((strips if grouped else classes, states, lanes), dtype)
-    return lax.scan(jax.checkpoint(visit, prevent_cse=False), (alpha, alpha[:, 0]), (tiles, ticks))[1]
+    return lax.scan(_checkpoint(visit), start, (tiles, ticks))[1]
 
 
 def log_partition(
@@ -134,18 +170,21 @@ def log_partition(
 
 
 def _log_partition(
-    semiring: Semiring, model: tuple[Chain, Partial], sequences: Sequences, classes: Array | None
+    semiring: Semiring, weights: tuple[Chain, Partial], sequences: Sequences, classes: Array | None
 ) -> Array:
-    chain, emit = model
+    chain, emit = weights
     count, states = chain.start.shape
     cells = states * (states if chain.reach is None and semiring is LOG else 1)
     features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)  # Of a frame; they too fill the cache.
-    if classes is None or count == 1:
-        layout, group = plan(sequences, max(cells * count, features)), jnp.zeros(sequences.count, int)
-    else:
-        layout, group = plan(sequences, max(cells, features), count), jnp.asarray(classes)
+    group = jnp.asarray(classes) if classes is not None and count > 1 else None
+    layout = plan(sequences, max(cells * (count if group is None else 1), features), 1 if group is None else count)
     tiles, tile, strip, lane = lay_out(sequences, layout, group)
-    totals = _scan_tiles(chain, emit, tiles, layout.groups > 1, semiring)
+
+    dtype = jnp.result_type(sequences.frames, *jax.tree.leaves(weights))
+    zeros = jnp.zeros((count if group is None else layout.strips, states, layout.lanes), dtype)
+    ticks = jnp.arange(len(tiles.time) * (layout.steps + 1)).reshape(-1, layout.steps + 1) * states
+    scan = functools.partial(_scan_chunk, layout.is_small) if layout.chunks == 1 else _scan_chunks
+    totals = scan(semiring, _Model(chain, _band(chain), emit), _Forward(zeros, zeros[:, 0]), tiles, ticks)
     if classes is None:
         return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)
     return jnp.where(sequences.lengths > 0, totals[tile, strip, lane], 0)

@@ -38,7 +38,7 @@ def log_add(a: Array, b: Array) -> Array:
 @log_add.defjvp
 def _log_add_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
     share = jax.nn.sigmoid(primals[0] - primals[1])
-    return log_add(*primals), share * tangents[0] + (1 - share) * tangents[1]
+    return log_add(*primals), tangents[1] + share * (tangents[0] - tangents[1])
 
 
 @dataclasses.dataclass(frozen=True)

@@ -19,12 +19,17 @@ _STEPS = 8  # Frames per tile: the interval at which scores are renormalised and
 _CPU_CELLS = 330_000  # Cells per step: enough for XLA to use several cores, few enough for the cache.
 _CPU_GROUPED_LANES = 1024  # One class's chain is too little work per lane to be worth several cores.
 _ACCELERATOR_CELLS = 32_000_000
+# A batch with so few cells in all is one chunk of long tiles: compiling costs it more than padding and memory do.
+_SMALL_CPU_CELLS, _SMALL_STEPS = 2_600_000, 48
 
 
 class Layout(NamedTuple):
     groups: int
+    chunks: int
     strips: int  # Per chunk.
     lanes: int  # Per strip.
+    steps: int  # Per tile.
+    is_small: bool = False  # Whether gradients can afford to store every step.
 
 
 class Tiles(NamedTuple):
@@ -33,7 +38,7 @@ class Tiles(NamedTuple):
     frames: Array  # [tiles, strips, steps, lanes, D]
     time: Array  # [tiles] time of the tile's first step
     lengths: Array  # [tiles, strips, lanes]
-    group: Array  # [tiles, strips]
+    group: Array | None  # [tiles, strips]
 
 
 def _ceil(a: int, b: int) -> int:
@@ -52,23 +57,25 @@ def _aligned(lanes: int) -> int:
     return lanes + unit if lanes in (128, 256, 512) else lanes  # Rows of those sizes collide in the cache.
 
 
-def _strip_bound(count: int, groups: int, lanes: int) -> int:
-    return (count + min(groups, count) * (lanes - 1)) // lanes
-
-
 def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
     """The layout that suits the device, when a lane holds `cells` numbers."""
-    count, on_cpu = sequences.count, jax.default_backend() == "cpu"
-    filled = sequences.max_frames // sequences.max_length  # The lanes that the frames would fill without gaps.
+    count, longest, on_cpu = sequences.count, sequences.max_length, jax.default_backend() == "cpu"
+    filled = sequences.max_frames // longest  # The lanes that the frames would fill without gaps.
     most = max(1, (_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS) // cells)
-    if filled < 0.7 * count:  # The first chunk may be nearly all padding. On an accelerator, steps cost more than that.
+    is_small = count * longest * cells <= (_SMALL_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS)
+    if filled < 0.7 * count and not is_small:
+        # The first chunk may be nearly all padding. On an accelerator, steps cost more than that.
         most = min(most, filled // 2 if on_cpu else 16 * filled)
+    steps = _even_part(longest, _SMALL_STEPS if is_small else _STEPS)
     if groups == 1:
-        return Layout(1, 1, _aligned(_even_part(count, most)))
-    most = min(most, _CPU_GROUPED_LANES) if on_cpu else most
+        lanes = _aligned(count if is_small else _even_part(count, most))
+        return Layout(1, _ceil(count, lanes), 1, lanes, steps, is_small)
+    most = min(most, _CPU_GROUPED_LANES) if on_cpu and not is_small else most
     # Each group has a strip that is partly padding, so that must be a small part of it.
-    lanes = _aligned(max(1, min(most, max(filled // (4 * groups), 8))))
-    return Layout(groups, _even_part(_strip_bound(count, groups, lanes), most // lanes), lanes)
+    lanes = 1 if count < 12 * groups else _aligned(max(1, min(most, max(filled // (4 * groups), 8))))
+    strips = (count + groups * (lanes - 1)) // lanes
+    chunks = 1 if is_small else _ceil(strips, max(most // lanes, 1))
+    return Layout(groups, chunks, _ceil(strips, chunks), lanes, steps, is_small)
 
 
 def emits_by_tile(cells: int) -> bool:
@@ -76,45 +83,56 @@ def emits_by_tile(cells: int) -> bool:
     return jax.default_backend() != "cpu" or cells <= 2 * _CPU_CELLS
 
 
-def lay_out(sequences: Sequences, layout: Layout, group: Array) -> tuple[Tiles, Array, Array, Array]:
-    """The tiles, and for each sequence the tile, the strip and the lane in which its result appears.
+def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[Tiles, Array, Array, Array]:
+    """The tiles, and for each sequence the chunk's last tile (0 if there is one chunk), the strip and the lane.
 
     Args:
-      group: [N] integers below `layout.groups`.
+      group: [N] integers below `layout.groups`, or None if that is 1.
     """
-    (groups, strips, lanes), count, longest = layout, sequences.count, sequences.max_length
-    steps, chunks = _even_part(longest, _STEPS), _ceil(_strip_bound(count, groups, lanes), strips)
-    # Past a group's first, no strip is longer than the mean of the one before it. The same holds for chunks.
-    rows = (sequences.max_frames // lanes + groups * longest) // strips + longest * (strips > 1)
-    tiles = min(chunks * _ceil(longest, steps), (rows + chunks * (steps - 1)) // steps)
+    _, chunks, strips, lanes, steps, _ = layout
+    count, slots = sequences.count, chunks * strips * lanes
+    in_order = chunks == 1 and (group is None or lanes == 1)
+    slot = jnp.arange(count) if in_order else _slots(sequences.lengths, group, layout)
+    own = jnp.stack([sequences.lengths, sequences.starts, sequences.lengths if group is None else group], 1)
+    dealt = jnp.pad(own, [(0, slots - count), (0, 0)]) if in_order else jnp.zeros((slots, 3), int).at[slot].set(own)
+    dealt = dealt.T.reshape(3, chunks, strips, lanes)
 
-    slot = jnp.arange(count) if chunks * strips == 1 else _slots(sequences.lengths, group, layout, chunks)
-
-    def deal(values: Array) -> Array:
-        return jnp.zeros(chunks * strips * lanes, values.dtype).at[slot].set(values).reshape(chunks, strips, lanes)
-
-    lengths, starts = deal(sequences.lengths), deal(sequences.starts)
-    needed = (lengths.max((1, 2)) + steps - 1) // steps
-    ends = jnp.cumsum(needed)
-    chunk = jnp.minimum(jnp.cumsum(jnp.zeros(tiles, int).at[ends].add(1, mode="drop")), chunks - 1)
-    time = (jnp.arange(tiles) - (ends - needed)[chunk]) * steps
-    lengths, starts = lengths[chunk], starts[chunk]
+    chunk, time, last_tiles = _schedule(sequences, layout, dealt[0].max((1, 2)))
+    lengths, starts, groups = dealt[:, chunk]
     times = time[:, None, None, None] + jnp.arange(steps)[:, None]
     # Padding repeats a real frame, so that whatever lies between sequences is never read.
     index = starts[:, :, None] + jnp.maximum(jnp.minimum(times, lengths[:, :, None] - 1), 0)
     frames = jnp.take(sequences.frames, index, axis=0, mode="clip")
-    last_tile = jnp.maximum(ends[slot // (strips * lanes)] - 1, 0)
-    return Tiles(frames, time, lengths, deal(group).max(2)[chunk]), last_tile, slot // lanes % strips, slot % lanes
+    tiles = Tiles(frames, time, lengths, None if group is None else groups.max(2))
+    return tiles, last_tiles[slot // (strips * lanes)], slot // lanes % strips, slot % lanes
 
 
-def _slots(lengths: Array, group: Array, layout: Layout, chunks: int) -> Array:
+def _schedule(sequences: Sequences, layout: Layout, longest: Array) -> tuple[Array, Array, Array]:
+    """Each tile's chunk and first time, and each chunk's last tile, given each chunk's `longest` sequence."""
+    (groups, chunks, strips, lanes, steps, _), bound = layout, sequences.max_length
+    if chunks == 1:
+        return jnp.zeros(_ceil(bound, steps), int), jnp.arange(0, bound, steps), jnp.zeros(1, int)
+    # Past a group's first, no strip is longer than the mean of the one before it. The same holds for chunks.
+    rows = (sequences.max_frames // lanes + groups * bound) // strips + bound * (strips > 1)
+    tiles = min(chunks * _ceil(bound, steps), (rows + chunks * (steps - 1)) // steps)
+    needed = (longest + steps - 1) // steps
+    ends = jnp.cumsum(needed)
+    chunk = jnp.minimum(jnp.cumsum(jnp.zeros(tiles, int).at[ends].add(1, mode="drop")), chunks - 1)
+    return chunk, (jnp.arange(tiles) - (ends - needed)[chunk]) * steps, jnp.maximum(ends - 1, 0)
+
+
+def _slots(lengths: Array, group: Array | None, layout: Layout) -> Array:
     """Each sequence's place: longest first within its group's strips, and then the longest strips first."""
-    groups, strips, lanes = layout
-    order = jnp.lexsort((-lengths, group))
+    groups, chunks, strips, lanes, *_ = layout
+    if group is None:
+        return _places(jnp.argsort(-lengths))
     gaps = -jnp.bincount(group, length=groups) % lanes
-    shift = (jnp.cumsum(gaps) - gaps)[group[order]]
-    slot = jnp.zeros_like(order).at[order].set(jnp.arange(len(order)) + shift)
+    slot = _places(jnp.lexsort((-lengths, group))) + (jnp.cumsum(gaps) - gaps)[group]
     if strips == 1 or chunks == 1:
         return slot
-    order = jnp.argsort(-jnp.zeros(chunks * strips, lengths.dtype).at[slot // lanes].max(lengths))
-    return jnp.zeros_like(order).at[order].set(jnp.arange(len(order)))[slot // lanes] * lanes + slot % lanes
+    longest = jnp.zeros(chunks * strips, lengths.dtype).at[slot // lanes].max(lengths)
+    return _places(jnp.argsort(-longest))[slot // lanes] * lanes + slot % lanes
+
+
+def _places(order: Array) -> Array:
+    return jnp.zeros_like(order).at[order].set(jnp.arange(len(order)))

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 import ssl_seq
 from ssl_seq.core import tiles
 from ssl_seq.core.semirings import log_add
-from tests.support import enumerate_paths, random_hmm
+from tests.support import assert_trees_close, enumerate_paths, random_hmm
 
 CHAINS = {
     "left_right": lambda: ssl_seq.left_right([3, 2, 1]),
@@ -71,7 +71,9 @@ def plain_forward(chain, c, scores):
     return logsumexp(alpha + end)
 
 
-@pytest.mark.parametrize("layout", [tiles.Layout(3, 1, 4), tiles.Layout(3, 4, 2), tiles.Layout(3, 12, 4)])
+@pytest.mark.parametrize(
+    "layout", [tiles.Layout(3, 12, 1, 4, 8), tiles.Layout(3, 6, 4, 2, 8), tiles.Layout(3, 8, 5, 1, 6)]
+)
 @given(st.lists(st.integers(0, 30), min_size=40, max_size=40), st.lists(st.integers(0, 2), min_size=40, max_size=40))
 def test_any_lengths_and_groups_fit_the_tiles(layout, lengths, groups):
     lengths, groups = np.array(lengths), np.array(groups)
@@ -85,14 +87,34 @@ def test_any_lengths_and_groups_fit_the_tiles(layout, lengths, groups):
         np.testing.assert_array_equal(seen, batch.starts[n] + np.arange(lengths[n]))
 
 
+@pytest.fixture(params=["small", "large"])
+def any_layout(request, monkeypatch):
+    """The layouts of a small batch and of a large one, on the same data."""
+    if request.param == "large":
+        for name in "_SMALL_CPU_CELLS", "_CPU_CELLS", "_ACCELERATOR_CELLS":
+            monkeypatch.setattr(tiles, name, 1000)
+
+
 @pytest.mark.parametrize("name", ["skips", "ergodic"])
-def test_large_ragged_batches_match_a_plain_recursion(name):
+def test_large_ragged_batches_match_a_plain_recursion(name, any_layout):
+    log_partition = jax.jit(lambda *arguments, **options: ssl_seq.log_partition(*arguments, **options))
     random = np.random.default_rng(1)
     chain, scores, _ = case(name, lengths=random.integers(1, 20, 900))
     classes, batch = random.choice(3, 900, p=[0.8, 0.19, 0.01]), ssl_seq.pack(scores)
     expected = [plain_forward(chain, c, x) for c, x in zip(classes, scores, strict=True)]
     np.testing.assert_allclose(log_partition(chain, batch)[np.arange(900), classes], expected, atol=1e-4)
     np.testing.assert_allclose(log_partition(chain, batch, classes=classes), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [30, 300])
+def test_a_sequences_own_class_has_the_gradient_that_it_has_among_all(count, any_layout):
+    random = np.random.default_rng(2)
+    weights = ssl_seq.to_hcrf(random_hmm(0, CHAINS["skips"]()))
+    batch = ssl_seq.pack(random.normal(size=(n, weights.linear.shape[-1])) for n in random.integers(1, 70, count))
+    classes = random.choice(3, count, p=[0.7, 0.3, 0])
+    own = jax.jit(jax.grad(lambda weights: ssl_seq.class_scores(weights, batch, classes).mean()))
+    among = jax.jit(jax.grad(lambda weights: ssl_seq.class_scores(weights, batch)[np.arange(count), classes].mean()))
+    assert_trees_close(own(weights), among(weights), 1e-3)
 
 
 def test_padding_changes_nothing():
@@ -130,7 +152,7 @@ def test_a_hundred_thousand_frames_keep_their_precision():
 
 def test_one_long_sequence_does_not_multiply_the_work():
     batch = ssl_seq.pack([np.zeros(20)] * 1000 + [np.zeros(20_000)])
-    laid = jax.eval_shape(lambda b: tiles.lay_out(b, tiles.plan(b, 40), jnp.zeros(1001, int))[0], batch)
+    laid = jax.eval_shape(lambda b: tiles.lay_out(b, tiles.plan(b, 40), None)[0], batch)
     assert laid.frames.size < (3 if jax.default_backend() == "cpu" else 20) * 40_000
 
 
