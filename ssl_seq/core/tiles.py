@@ -65,7 +65,7 @@ def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
     is_small = count * longest * cells <= (_SMALL_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS)
     if filled < 0.7 * count and not is_small:
         # The first chunk may be nearly all padding. On an accelerator, steps cost more than that.
-        most = min(most, filled // 2 if on_cpu else 16 * filled)
+        most = min(most, max(filled // 8, min(filled // 2, 320)) if on_cpu else 16 * filled)
     steps = _even_part(longest, _SMALL_STEPS if is_small else _STEPS)
     if groups == 1:
         lanes = _aligned(count if is_small else _even_part(count, most))

@@ -1,5 +1,8 @@
 """Runs any method."""
 
+import functools
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -35,6 +38,11 @@ def _final_state(method: Method, task: Any, start: Any) -> Any:
     return run_stage(method, task, start)[0]
 
 
-def fit(method: Method, task: Any) -> Any:
-    """The method's final state on `task`. Works under `jit` and `vmap`."""
-    return _final_state(method, task, None if method.start is None else fit(method.start, task))
+def stages(method: Method) -> list[Method]:
+    """The methods that `method` builds on, in the order in which they run, and then itself."""
+    return [method] if method.start is None else [*stages(method.start), method]
+
+
+def fit(method: Method, task: Any, call: Callable = operator.call) -> Any:
+    """The method's final state on `task`. Works under `jit` and `vmap`. Each stage's program is run by `call`."""
+    return functools.reduce(lambda state, stage: call(_final_state, stage, task, state), stages(method), None)

@@ -1,7 +1,8 @@
 """A fitted classifier: standardiser, frame features, scorer and class names."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
@@ -16,9 +17,10 @@ from ssl_seq.io import Corpus, match_channels
 from ssl_seq.models.hcrf import align, frame_logits
 from ssl_seq.models.hmm import Hmm, to_hcrf
 from ssl_seq.models.scorer import Scorer, project
+from ssl_seq.predictor.blocks import even_blocks
+from ssl_seq.sweeps.threads import map_side_by_side
 
-_BLOCK_FRAMES = 2**19  # Predictions go in blocks, so that memory is bounded and large inputs share one program.
-_BLOCK_SEQUENCES = 2**14
+_BLOCK_FRAMES = 2**18
 
 
 def frame_scores(scorer: Scorer, batch: Sequences) -> Array:
@@ -91,7 +93,7 @@ class Classifier:
 
     def frame_scores(self, corpus: Corpus) -> np.ndarray:
         """[N, C] class scores per frame."""
-        return self._in_blocks(corpus, lambda batch: _frame_scores(self.features, self.scorer, batch))
+        return self._rows(corpus, lambda batch: _frame_scores(self.features, self.scorer, batch))
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
         """[N, C] calibrated probabilities."""
@@ -99,30 +101,27 @@ class Classifier:
 
     def novelty(self, corpus: Corpus) -> np.ndarray:
         """[N] how much worse than a typical training sequence each fits its best class, in robust deviations."""
-        found = self._in_blocks(corpus, lambda batch: _misfits(self.features, self.hmm, self.scorer, batch))
+        found = self._rows(corpus, lambda batch: _misfits(self.features, self.hmm, self.scorer, batch))
         return (found - self.usual_misfit[0]) / self.usual_misfit[1]
 
     def alignments(self, corpus: Corpus) -> list[np.ndarray]:
         """For each sequence, [T] each frame's state on the best path through its predicted class."""
         paths: list[np.ndarray] = []
-        for count, batch in self._batches(corpus):
-            states, places = jax.device_get(_paths(self.features, self.scorer, batch))
+        for count, (states, places) in self._by_block(corpus, functools.partial(_paths, self.features, self.scorer)):
             paths += [place[path] for path, place in zip(unpack(states)[:count], places, strict=False)]
         # Features may have resampled the sequences.
         return [x[(2 * np.arange(n) + 1) * len(x) // (2 * n)] for x, n in zip(paths, corpus.lengths, strict=True)]
 
-    def _in_blocks(self, corpus: Corpus, function: Callable[[Sequences], Array]) -> np.ndarray:
-        blocks = [(count, function(batch)) for count, batch in self._batches(corpus)]
-        return np.concatenate([np.asarray(values)[:count] for count, values in blocks])
+    def _rows(self, corpus: Corpus, function: Callable[[Sequences], Array]) -> np.ndarray:
+        return np.concatenate([values[:count] for count, values in self._by_block(corpus, function)])
 
-    def _batches(self, corpus: Corpus) -> Iterator[tuple[int, Sequences]]:
-        """The corpus in standardised blocks, each with the number of its sequences that are not padding."""
+    def _by_block(self, corpus: Corpus, function: Callable[[Sequences], Any]) -> list[tuple[int, Any]]:
+        """For each standardised block, how many of its sequences are not padding, and what `function` gives."""
         corpus = self.matched(corpus)
-        ends, first = np.cumsum(corpus.lengths), 0
-        while first < len(corpus):
-            start = ends[first] - corpus.lengths[first]
-            fitting = np.searchsorted(ends, start + _BLOCK_FRAMES, side="right")
-            last = int(np.clip(fitting, first + 1, first + _BLOCK_SEQUENCES))
-            frames = corpus.frames[start : ends[last - 1]]
-            yield last - first, standardized(self.standardizer, frames, corpus.lengths[first:last], coarse=True)
-            first = last
+        bounds = np.concatenate([[0], np.cumsum(corpus.lengths)])
+
+        def run(block: slice) -> tuple[int, Any]:
+            frames, lengths = corpus.frames[bounds[block.start] : bounds[block.stop]], corpus.lengths[block]
+            return len(lengths), jax.device_get(function(standardized(self.standardizer, frames, lengths, coarse=True)))
+
+        return map_side_by_side(run, even_blocks(corpus.lengths, _BLOCK_FRAMES))

@@ -25,6 +25,7 @@ from ssl_seq.models.scorer import Scorer
 from ssl_seq.predictor.classifier import Classifier, frame_scores, misfits, standardized
 from ssl_seq.predictor.programs import make_room
 from ssl_seq.predictor.targets import Targets
+from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
 from ssl_seq.training.calibration import sharpness_for
 from ssl_seq.training.task import Task, make_task
 
@@ -40,7 +41,8 @@ _sharpness_for = jax.jit(sharpness_for)
 @jax.jit
 def _score_pool(method: ClassifierMethod, state: State, pool: Sequences) -> tuple[Scorer, Array, Array]:
     scorer = method.models(state)[method.reports[-1]]
-    return scorer, frame_scores(scorer, pool), misfits(state.hmm, scorer, pool)
+    sample = np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT]
+    return scorer, frame_scores(scorer, pool), misfits(state.hmm, scorer, pool.take(sample, distinct=True))
 
 
 def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> float:
@@ -54,17 +56,19 @@ def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> fl
     if not len(order):
         return float(_sharpness_for(pool_scores[:_MOST_HELD_OUT], np.zeros_like(pool_scores[:_MOST_HELD_OUT])))
     order = order[np.argsort(labels[order], kind="stable")]
-    scores, held_out = [], []
-    for fold in range(min(_FOLDS, len(order), -(-_FOLDS * _ENOUGH_HELD_OUT // len(order)))):
+
+    def held_out(fold: int) -> tuple[np.ndarray, np.ndarray]:
         hidden = order[fold::_FOLDS]
         hidden = hidden[:: -(-len(hidden) // _MOST_HELD_OUT)]
         visible = np.where(np.isin(np.arange(len(weights)), rows[hidden]), 0, weights).astype(weights.dtype)
         state = fit(method.narrowed(SupervisedHmm), task._replace(weights=jax.device_put(visible)))
         # Every fold scores as many rows, so that all share one program.
         padded = np.r_[hidden, np.setdiff1d(order, hidden)][: min(-(-len(order) // _FOLDS), _MOST_HELD_OUT)]
-        scores.append(np.asarray(_frame_logits(state.hcrf, task.pool, rows[padded]))[: len(hidden)])
-        held_out.append(labels[hidden])
-    return float(_sharpness_for(np.concatenate(scores), np.eye(task.class_count)[np.concatenate(held_out)]))
+        scores = np.asarray(_frame_logits(state.hcrf, task.pool, rows[padded]))
+        return scores[: len(hidden)], np.eye(task.class_count)[labels[hidden]]
+
+    folds = range(min(_FOLDS, len(order), -(-_FOLDS * _ENOUGH_HELD_OUT // len(order))))
+    return float(_sharpness_for(*map(np.concatenate, zip(*map_side_by_side(held_out, folds), strict=True))))
 
 
 def _check_weights(weights: np.ndarray | None, targets: Targets) -> None:
@@ -119,6 +123,8 @@ def fit_classifier(
         pool, rows, targets.labels[rows], classes, key, targets.allowed, weights
     )
     if unlabeled is None:
+        with compiling_ahead() as ahead:
+            ahead(_score_pool, config, fit(config, task._replace(shared=shared), ahead), pool)
         with _all_devices(config.cells_per_frame(classes) * pool.max_frames):
             state = jax.device_get(fit(config, task._replace(shared=shared)))
     else:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -21,12 +21,14 @@ from ssl_seq.methods.tagging.base import TaggingMethod
 from ssl_seq.methods.tagging.registry import TAGGERS, make_tagger
 from ssl_seq.models.crf import Crf, Tokens
 from ssl_seq.models.decoding import Decoder
+from ssl_seq.predictor.blocks import even_blocks
 from ssl_seq.predictor.programs import make_room
+from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
 from ssl_seq.training.tagging.task import make_task
 
 MAX_TAGS = 1000
 MAX_UNTAGGED_TOKENS = 500_000  # For a method that learns features from the pool, which take 6 kB a token.
-_BLOCK_TOKENS = 2**16 - 2**10  # Predictions go in blocks, so that memory is bounded and programs are shared.
+_BLOCK_TOKENS = 2**16 - 2**10
 
 _tags = jax.jit(Decoder.tags)
 _confidence = jax.jit(Decoder.confidence)
@@ -72,30 +74,25 @@ class Tagger:
 
     def tag(self, text: Text) -> list[list[Any]]:
         """Each sentence's tags."""
-        blocks = [np.asarray(_tags(self.decoder, self.crf, x))[: part.lengths.sum()] for part, x in self._blocks(text)]
+        blocks = [tags[: part.lengths.sum()] for part, tags in self._by_block(text, _tags)]
         return text.split(self._names(np.concatenate(blocks)).tolist())
 
     def marginals(self, text: Text) -> np.ndarray:
         """[F, tags] each token's probabilities, in the order of `scheme.tags`. `text.split` cuts them by sentence."""
-        parts = self._blocks(text)
-        states = np.concatenate(
-            [np.asarray(_marginals(self.decoder, self.crf, x))[: p.lengths.sum()] for p, x in parts]
-        )
+        states = np.concatenate([x[: part.lengths.sum()] for part, x in self._by_block(text, _marginals)])
         tags = states @ np.eye(len(self.scheme.tags))[self.scheme.state_tags]
         return tags / tags.sum(1, keepdims=True)
 
     def confidence(self, text: Text) -> np.ndarray:
         """[N] the model's probability that the whole of a sentence is tagged right."""
-        parts = self._blocks(text)
-        return np.concatenate([np.asarray(_confidence(self.decoder, self.crf, x))[: len(p.lengths)] for p, x in parts])
+        return np.concatenate([x[: len(part.lengths)] for part, x in self._by_block(text, _confidence)])
 
     def n_best(self, text: Text, count: int) -> list[list[tuple[list[Any], float]]]:
         """For each sentence, up to `count` valid taggings with their probabilities, the likeliest first."""
         if not 1 <= count <= 1000:
             raise ValueError(f"The number of taggings must be from 1 to 1000, not {count}.")
         ranked = []
-        for part, tokens in self._blocks(text, _BLOCK_TOKENS // count):
-            tags, scores = jax.device_get(_n_best(self.decoder, self.crf, tokens, count))
+        for part, (tags, scores) in self._by_block(text, functools.partial(_n_best, count=count), count):
             for paths, logs in zip(part.split(self._names(tags)), scores, strict=False):
                 pairs = zip(paths.T.tolist(), logs, strict=True)
                 ranked.append([(path, float(np.exp(min(log, 0)))) for path, log in pairs if log > MASK / 2])
@@ -113,11 +110,16 @@ class Tagger:
     def _names(self, tags: np.ndarray) -> np.ndarray:
         return np.fromiter(self.scheme.tags, object)[tags]
 
-    def _blocks(self, text: Text, size: int = _BLOCK_TOKENS) -> Iterator[tuple[Text, Tokens]]:
-        blocks = (np.cumsum(text.lengths) - text.lengths) // size
-        for block in np.unique(blocks):
-            part = text.take(blocks == block)
-            yield part, self.featurizer(part)
+    def _by_block(self, text: Text, function: Callable, paths: int = 1) -> list[tuple[Text, Any]]:
+        """Each block of the text, with `function(decoder, crf, tokens)` of it."""
+
+        def run(block: slice) -> tuple[Text, Any]:
+            chosen = np.zeros(len(text.lengths), bool)
+            chosen[block] = True
+            part = text.take(chosen)
+            return part, jax.device_get(function(self.decoder, self.crf, self.featurizer(part)))
+
+        return map_side_by_side(run, even_blocks(text.lengths, _BLOCK_TOKENS // paths))
 
 
 def _sentences_to_read(method: TaggingMethod, text: Text, is_tagged: np.ndarray, seed: int) -> np.ndarray:
@@ -157,4 +159,6 @@ def fit_tagger(
     scheme = config.scheme(tags, text)
     featurizer, pool = fit_featurizer(text, config.needs, template, is_tagged[chosen], seed)
     task = make_task(pool, text, tags, scheme, jax.random.key(seed), weights[chosen])
+    with compiling_ahead() as ahead:
+        fit(config, task, ahead)
     return Tagger(method, vars(config), template, scheme, featurizer, jax.block_until_ready(fit(config, task).crf))

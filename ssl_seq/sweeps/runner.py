@@ -1,6 +1,7 @@
 """Runs methods on many labeled subsets: `vmap` over runs, in chunks that fit memory, on every device."""
 
 import functools
+import operator
 from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -12,10 +13,11 @@ from jax.sharding import PartitionSpec as P
 
 from ssl_seq.core.sharding import device_mesh
 from ssl_seq.methods.base import Method
-from ssl_seq.methods.driver import run_stage
+from ssl_seq.methods.driver import run_stage, stages
+from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side, side_by_side
 
-_CPU_CELLS = 8_000_000  # Per chunk of runs. Past this vmap only spills the cache.
-_ACCELERATOR_CELLS = 1_500_000_000
+_CPU_CELLS = 2_000_000  # Per chunk of runs. Past this vmap only spills the cache.
+_BYTES_PER_CELL = 40  # On an accelerator, for a gradient.
 
 
 class Problem(Protocol):
@@ -51,13 +53,16 @@ def _over_runs(function: Callable, shared: Any, *per_run: Any) -> Any:
 
 
 @functools.partial(jax.jit, static_argnames="curves")
-def _train(method: Method, problem: Problem, rows: Array, keys: Array, starts: Any, curves: bool) -> tuple[Any, list]:
+def _train(
+    method: Method, problem: Problem, rows: Array, key: Array, runs: Array, starts: Any, curves: bool
+) -> tuple[Any, list]:
     def one_run(shared: tuple, rows: Array, key: Array, start: Any) -> tuple[Any, list]:
         method, problem = shared
         state, history = run_stage(method, problem.task(rows, key), start)
         rounds = range(0 if curves else method.step_count, method.step_count + 1)
         return state, [jax.tree.map(lambda x, at=at: x[at], history) for at in rounds]
 
+    keys = jax.vmap(jax.random.fold_in, (None, 0))(key, runs)
     return _over_runs(one_run, (method, problem), rows, keys, starts)
 
 
@@ -71,11 +76,18 @@ def _evaluate(problem: Problem, models: Any) -> Array:
     )
 
 
+def _cell_budget() -> int:
+    """For one chunk of runs on one device."""
+    if jax.default_backend() == "cpu":
+        return _CPU_CELLS
+    return (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit", 2**33) // _BYTES_PER_CELL
+
+
 def runs_per_chunk(runs: int, cells: int) -> int:
-    """Even chunks, so that one compilation serves them all, each a multiple of the device count."""
-    devices = jax.device_count()
-    most = devices * max(1, (_CPU_CELLS if jax.default_backend() == "cpu" else _ACCELERATOR_CELLS) // cells)
-    chunks = -(-runs // most)
+    """Even chunks, so that one compilation serves them all, that share out evenly among devices or threads."""
+    devices, threads = jax.device_count(), side_by_side()
+    most = devices * max(1, _cell_budget() // cells)
+    chunks = threads * -(-runs // (most * threads))
     return devices * -(-runs // (chunks * devices))
 
 
@@ -96,26 +108,28 @@ def run_chunks(
       curves: test every round's models, not only the last.
       finished: (method, run) pairs to leave out, when resuming.
     """
-    runs = np.arange(len(subsets))
     size = runs_per_chunk(len(subsets), max(problems[name].cells(method) for name, method in methods.items()))
-    for first in range(0, len(runs), size):
-        chunk = runs[first : first + size]
-        padded = np.resize(chunk, size)
-        keys = jax.vmap(jax.random.fold_in, (None, 0))(key, padded)
-        done: dict[tuple[int, Method], tuple[Any, list]] = {}
-        for name, method in methods.items():
-            if all((name, run) in finished for run in chunk.tolist()):
-                continue
-            _, history = _stage(method, problems[name], subsets[padded], keys, curves, done)
-            accuracies = {
-                model: np.stack([_evaluate(problems[name], models[model]) for models in history], 1)[: len(chunk)]
-                for model in method.reports
-            }
-            yield Finished(name, chunk, accuracies)
 
+    def unfinished(runs: np.ndarray) -> list[str]:
+        return [name for name in methods if not all((name, run) in finished for run in runs.tolist())]
 
-def _stage(method: Method, problem: Problem, rows: np.ndarray, keys: Array, curves: bool, done: dict) -> tuple:
-    if (id(problem), method) not in done:
-        starts = None if method.start is None else _stage(method.start, problem, rows, keys, curves, done)[0]
-        done[id(problem), method] = _train(method, problem, rows, keys, starts, curves)
-    return done[id(problem), method]
+    def run_chunk(names: list[str], runs: np.ndarray, call: Callable = operator.call) -> Iterator[dict[str, list]]:
+        """For each of the named methods in turn, the accuracies of its models in each round."""
+        runs, done = np.resize(runs, size), {}
+        for name in names:
+            problem, state = problems[name], None
+            for stage in stages(methods[name]):
+                if (id(problem), stage) not in done:
+                    done[id(problem), stage] = call(_train, stage, problem, subsets[runs], key, runs, state, curves)
+                state, history = done[id(problem), stage]
+            yield {model: [call(_evaluate, problem, x[model]) for x in history] for model in methods[name].reports}
+
+    every, at_once = np.arange(len(subsets)), size * side_by_side()
+    with compiling_ahead() as ahead:
+        list(run_chunk(unfinished(every), every, ahead))
+    for runs in np.split(every, every[at_once::at_once]):
+        names, chunks = unfinished(runs), np.split(runs, range(size, len(runs), size))
+        under_way = [run_chunk(names, chunk) for chunk in chunks]
+        for name in names:
+            for chunk, models in zip(chunks, map_side_by_side(next, under_way), strict=True):
+                yield Finished(name, chunk, {model: np.stack(x, 1)[: len(chunk)] for model, x in models.items()})

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import jax
 import numpy as np
@@ -47,11 +48,11 @@ def test_curves_start_at_the_shared_stage_and_differences_are_paired():
 
 
 def test_uneven_chunks_change_nothing_and_share_their_stages(monkeypatch):
-    expected, trained, train = run(), [], runner._train
+    expected, train = run(), mock.Mock(wraps=runner._train)
     monkeypatch.setattr(runner, "runs_per_chunk", lambda *_: 2)
-    monkeypatch.setattr(runner, "_train", lambda method, *rest: trained.append(method) or train(method, *rest))
+    monkeypatch.setattr(runner, "_train", train)
     jax.tree.map(np.testing.assert_allclose, run(), expected)
-    assert len(trained) == 3 * 2
+    assert train.call_count == 3 * 2
 
 
 def test_runs_spread_over_devices_give_the_same_results():
