@@ -3,7 +3,8 @@
 import dataclasses
 import functools
 import operator
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -11,12 +12,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.tree_util import Partial
 
-from ssl_seq.core.semirings import LOG, MASK, MAX, Sampling, Semiring
+from ssl_seq.core.semirings import KEPT, LOG, MASK, MAX, Sampling, Semiring
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.core.sharding import over_sequences
 from ssl_seq.core.tiles import Tiles, emits_by_tile, lay_out, plan
 
-_checkpoint = functools.partial(jax.checkpoint, prevent_cse=False)
+_checkpoint = functools.partial(
+    jax.checkpoint, prevent_cse=False, policy=jax.checkpoint_policies.save_only_these_names(KEPT)
+)
 
 
 @jax.tree_util.register_dataclass
@@ -45,38 +48,41 @@ def _frames_are_scores(frames: Array) -> Array:
 GIVEN_SCORES = Partial(_frames_are_scores)
 
 
-def _band(chain: Chain) -> list[Array]:
-    """For each size of move, the [C, K, 1] weight of arriving in a state by it."""
+def _moves(chain: Chain, semiring: Semiring) -> list[Array]:
+    """Of a left-right chain: for each size of move, the [C, K, 1] weight of arriving in a state by it."""
+    if chain.reach is None:
+        return semiring.prepare(chain.transitions)
     states = chain.start.shape[1]
-    moves = range(0 if chain.reach is None else min(chain.reach + 1, states))
+    moves = range(min(chain.reach + 1, states))
     return [jnp.where(jnp.eye(states, k=move, dtype=bool), chain.transitions, 0).sum(1)[..., None] for move in moves]
 
 
-def _propagate(chain: Chain, band: list[Array], alpha: Array, semiring: Semiring, tick: Array) -> Array:
-    if not band:
-        return semiring.propagate(alpha, chain.transitions, tick)
-    total = alpha + band[0]
-    for move in range(1, len(band)):
+def _propagate(chain: Chain, moves: list[Array], alpha: Array, semiring: Semiring, tick: Array) -> Array:
+    if chain.reach is None:
+        return semiring.propagate(alpha, moves, tick)
+    total = alpha + moves[0]
+    for move in range(1, len(moves)):
         shifted = lax.pad(alpha, jnp.array(MASK, alpha.dtype), [(0, 0, 0), (move, -move, 0), (0, 0, 0)])
-        total = semiring.add(total, shifted + band[move], tick + move)
+        total = semiring.add(total, shifted + moves[move], tick + move)
     return total
 
 
 def propagate(chain: Chain, alpha: Array) -> Array:
     """One step of the recursion, for frames that arrive one by one: log sum_j exp(alpha_j + w_jk), [C, K, B]."""
-    return _propagate(chain, _band(chain), alpha, LOG, jnp.zeros((), int))
+    return _propagate(chain, _moves(chain, LOG), alpha, LOG, jnp.zeros((), int))
 
 
-def _emit(emit: Partial, frames: Array) -> Array:
-    """[strips * C, K, B] scores of `frames` [strips, D, B], where the arrays of `emit` lead with [strips, C]."""
-    if len(frames) == 1:
-        return jax.tree.map(lambda x: x[0], emit)(frames[0])
+def _emit(emit: Partial, frames: Any, strips: int) -> Array:
+    """[strips * C, K, B] scores of `frames` [strips, ..., D], where the arrays of `emit` lead with [strips, C]."""
+    frames = jax.tree.map(lambda x: x.reshape(strips, -1, x.shape[-1]).mT, frames)
+    if strips == 1:
+        return operator.call(*jax.tree.map(lambda x: x[0], (emit, frames)))
     return jax.vmap(operator.call)(emit, frames)[:, 0]
 
 
 class _Model(NamedTuple):
     chain: Chain
-    band: list[Array]
+    moves: list[Array]
     emit: Partial
 
     def of_strips(self, group: Array | None) -> "_Model":
@@ -102,19 +108,19 @@ def _if_before(time: Array, end: Array | int, then: Array, otherwise: Array) -> 
 
 def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, ticks: Array) -> _Forward:
     """Through the frames of one tile. A lane whose sequence has ended stays as it is."""
-    (chain, band, emit), (strips, steps, lanes, _) = model, tile.frames.shape
+    (chain, moves, emit), (strips, lanes), steps = model, tile.lengths.shape, len(ticks) - 1
 
     def step(alpha: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, None]:
         values, time, tick = inputs
-        before = _if_before(time, 1, chain.start[..., None], _propagate(chain, band, alpha, semiring, tick))
-        after = before + (values if at_once else _emit(emit, values.mT))
+        before = _if_before(time, 1, chain.start[..., None], _propagate(chain, moves, alpha, semiring, tick))
+        after = before + (values if at_once else _emit(emit, values, strips))
         return _if_before(time, tile.lengths[:, None], after, alpha), None
 
     if at_once := emits_by_tile(forward.alpha.size * steps):
-        scores = _emit(emit, tile.frames.reshape(strips, steps * lanes, -1).mT)
+        scores = _emit(emit, tile.frames, strips)
         values = jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
     else:
-        values = tile.frames.swapaxes(0, 1)
+        values = jax.tree.map(lambda x: x.swapaxes(0, 1), tile.frames)
     alpha, _ = lax.scan(step, forward.alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
     top = lax.stop_gradient(alpha).max(1)
     return _Forward(alpha - top[:, None], jnp.where(tile.time == 0, 0, forward.offset) + top)
@@ -139,7 +145,7 @@ def _scan_chunks(semiring: Semiring, model: _Model, start: _Forward, tiles: Tile
     def run_tile(forward: _Forward, tile: Tiles, ticks: Array) -> tuple[_Forward, Array]:
         own = model.of_strips(tile.group)
         forward = _advance(semiring, own, forward, tile, ticks)
-        is_last = tile.time + tile.frames.shape[1] >= tile.lengths.max()
+        is_last = tile.time + len(ticks) - 1 >= tile.lengths.max()
         return forward, lax.cond(is_last, lambda: forward.total(own.chain, semiring, ticks), lambda: forward.offset)
 
     def visit(forward: _Forward, inputs: tuple[Tiles, Array]) -> tuple[_Forward, Array]:
@@ -165,7 +171,8 @@ def log_partition(
     Returns:
       [N, C], or [N] if `classes` is given. An empty sequence scores 0.
     """
-    chex.assert_rank([chain.start, chain.transitions, chain.end, sequences.frames], [2, 3, 2, 2])
+    chex.assert_rank([chain.start, chain.end, *jax.tree.leaves(sequences.frames)], 2)
+    chex.assert_shape(chain.transitions, (*chain.start.shape, None))
     return over_sequences(functools.partial(_log_partition, semiring), (chain, emit), sequences, classes)
 
 
@@ -180,14 +187,34 @@ def _log_partition(
     layout = plan(sequences, max(cells * (count if group is None else 1), features), 1 if group is None else count)
     tiles, tile, strip, lane = lay_out(sequences, layout, group)
 
-    dtype = jnp.result_type(sequences.frames, *jax.tree.leaves(weights))
+    dtype = jnp.result_type(*jax.tree.leaves((sequences.frames, weights)))
     zeros = jnp.zeros((count if group is None else layout.strips, states, layout.lanes), dtype)
     ticks = jnp.arange(len(tiles.time) * (layout.steps + 1)).reshape(-1, layout.steps + 1) * states
     scan = functools.partial(_scan_chunk, layout.is_small) if layout.chunks == 1 else _scan_chunks
-    totals = scan(semiring, _Model(chain, _band(chain), emit), _Forward(zeros, zeros[:, 0]), tiles, ticks)
+    totals = scan(semiring, _Model(chain, _moves(chain, semiring), emit), _Forward(zeros, zeros[:, 0]), tiles, ticks)
     if classes is None:
         return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)
     return jnp.where(sequences.lengths > 0, totals[tile, strip, lane], 0)
+
+
+def _slopes(
+    spread: Callable[[Array], Array],
+    width: int,
+    chain: Chain,
+    sequences: Sequences,
+    emit: Partial,
+    classes: Array | None,
+    semiring: Semiring,
+) -> Array:
+    """[F, width] the gradient along a probe at each row, which `spread` maps from [width, B] to scores [K, B]."""
+    classes = jnp.zeros(sequences.count, int) if classes is None else classes
+    probed = Partial(lambda emit, pair: emit(pair[0]) + spread(pair[1]), emit)
+
+    def total(probe: Array) -> Array:
+        pairs: Any = sequences.frames, probe
+        return log_partition(chain, sequences.with_frames(pairs), probed, classes, semiring).sum()
+
+    return jax.grad(total)(jnp.zeros((len(sequences.frames), width), chain.start.dtype))
 
 
 def marginals(
@@ -198,24 +225,24 @@ def marginals(
     semiring: Semiring = LOG,
 ) -> Array:
     """[F, K] probability of each state at each row of `sequences.frames`, under chain `classes` [N] (default 0)."""
-    rows, channels = sequences.frames.shape
-    classes = jnp.zeros(sequences.count, int) if classes is None else classes
-    probed = Partial(lambda emit, frames: emit(frames[:channels]) + frames[channels:], emit)
+    return _slopes(jnp.asarray, chain.start.shape[1], chain, sequences, emit, classes, semiring)
 
-    def total(probe: Array) -> Array:
-        frames = jnp.concatenate([sequences.frames, probe], axis=1)
-        return log_partition(chain, sequences.with_frames(frames), probed, classes, semiring).sum()
 
-    return jax.grad(total)(jnp.zeros((rows, chain.start.shape[1]), chain.start.dtype))
+def _path(chain: Chain, sequences: Sequences, emit: Partial, classes: Array | None, semiring: Semiring) -> Array:
+    """[F] the states on the one path that the gradient takes. A probe of their numbers is a single column."""
+    numbers = jnp.arange(chain.start.shape[1], dtype=chain.start.dtype)[:, None]
+    return (
+        _slopes(lambda probe: numbers * probe, 1, chain, sequences, emit, classes, semiring)[:, 0].round().astype(int)
+    )
 
 
 def viterbi(chain: Chain, sequences: Sequences, emit: Partial = GIVEN_SCORES, classes: Array | None = None) -> Array:
     """[F] each frame's state on its sequence's best path."""
-    return marginals(chain, sequences, emit, classes, MAX).argmax(1)
+    return _path(chain, sequences, emit, classes, MAX)
 
 
 def sample_paths(
     key: Array, chain: Chain, sequences: Sequences, emit: Partial = GIVEN_SCORES, classes: Array | None = None
 ) -> Array:
     """[F] each frame's state on a path drawn from its sequence's posterior."""
-    return marginals(chain, sequences, emit, classes, Sampling(key)).argmax(1)
+    return _path(chain, sequences, emit, classes, Sampling(key))

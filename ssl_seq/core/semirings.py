@@ -5,16 +5,17 @@ sampled path under `Sampling`. `tick` is an integer that differs at every call w
 """
 
 import dataclasses
-import functools
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.ad_checkpoint import checkpoint_name
 
 from ssl_seq.core.sharding import AXIS
 
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
+KEPT = "kept"  # Names what a checkpoint should store, since it costs K times more to compute than to keep.
 
 # log(1 + exp(-gap)) is one over the square of a polynomial in the gap, to float32's rounding. On a CPU that takes a
 # third of the time of exp and log. For a huge gap the polynomial overflows, and the result is rightly zero.
@@ -53,9 +54,13 @@ class Semiring:
         top = lax.stop_gradient(scores).max(1)
         return top + jnp.log(jnp.exp(scores - top[:, None]).sum(1))
 
-    def propagate(self, alpha: Array, transitions: Array, tick: Array) -> Array:
-        """Carries `alpha` [C, K, B] through dense `transitions` [C, K, K]."""
-        return self.reduce(alpha[:, :, None] + transitions[..., None], tick)
+    def prepare(self, transitions: Array) -> list[Array]:
+        """Dense `transitions` [C, K, K] as `propagate` takes them, worked out once for all steps."""
+        return [transitions]
+
+    def propagate(self, alpha: Array, moves: list[Array], tick: Array) -> Array:
+        """Carries `alpha` [C, K, B] through the prepared transitions."""
+        return self.reduce(alpha[:, :, None] + moves[0][..., None], tick)
 
 
 class _Scaled(Semiring):
@@ -64,10 +69,12 @@ class _Scaled(Semiring):
     It is exact to rounding unless a state's every allowed predecessor is more than 60 nats behind the best state.
     """
 
-    def propagate(self, alpha: Array, transitions: Array, tick: Array) -> Array:
-        top = lax.stop_gradient(alpha).max(1, keepdims=True)
+    def prepare(self, transitions: Array) -> list[Array]:
         column_top = lax.stop_gradient(transitions).max(1)
-        factors = jnp.exp(transitions - column_top[:, None])
+        return [jnp.exp(transitions - column_top[:, None]), column_top]
+
+    def propagate(self, alpha: Array, moves: list[Array], tick: Array) -> Array:
+        (factors, column_top), top = moves, lax.stop_gradient(alpha).max(1, keepdims=True)
         total = jnp.einsum("cjk,cjb->ckb", factors, jnp.exp(alpha - top), precision="highest")
         reached = total > 1e-30
         return jnp.where(reached, jnp.log(jnp.where(reached, total, 1)) + top + column_top[..., None], MASK)
@@ -78,6 +85,31 @@ def _pick(scores: Array, preference: Array) -> Array:
     return jnp.where(jax.nn.one_hot(preference.argmax(1), scores.shape[1], dtype=bool, axis=1), scores, 0).sum(1)
 
 
+@jax.custom_vjp
+def _max_product(alpha: Array, transitions: Array) -> Array:
+    """max_j alpha_j + w_jk, by unrolled comparisons, which a CPU vectorises as it does not a reduction."""
+
+    def compare(state: Array, best: Array) -> Array:
+        return jnp.maximum(best, alpha[:, state, None] + transitions[:, state, :, None])
+
+    nothing = jnp.full(alpha.shape, -jnp.inf, jnp.result_type(alpha, transitions))
+    return lax.fori_loop(0, alpha.shape[1], compare, nothing, unroll=8)
+
+
+def _trace_back(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    """A lane's gradient comes along one path, so only one state's predecessor has to be found."""
+    alpha, transitions = inputs
+    states = jnp.arange(alpha.shape[1])[:, None]
+    reached = jnp.where(gradient != 0, states, 0).max(1)
+    scores = alpha + jnp.take_along_axis(transitions.mT, reached[..., None], 1, mode="clip").mT
+    source = jnp.where(scores == scores.max(1, keepdims=True), states, len(states)).min(1, keepdims=True)
+    is_source = (states == source).astype(gradient.dtype)
+    return is_source * gradient.sum(1, keepdims=True), jnp.matmul(is_source, gradient.mT, precision="highest")
+
+
+_max_product.defvjp(lambda *inputs: (_max_product(*inputs), inputs), _trace_back)
+
+
 class _Max(Semiring):
     def add(self, a: Array, b: Array, tick: Array) -> Array:
         return jnp.where(a >= b, a, b)
@@ -85,18 +117,8 @@ class _Max(Semiring):
     def reduce(self, scores: Array, tick: Array) -> Array:
         return _pick(scores, scores)
 
-    def propagate(self, alpha: Array, transitions: Array, tick: Array) -> Array:
-        """Finds the best predecessors by unrolled comparisons, which a CPU vectorises as it does not `argmax`."""
-        before, moves = lax.stop_gradient((alpha, transitions))
-
-        def compare(state: Array, best: tuple[Array, Array]) -> tuple[Array, Array]:
-            scores = before[:, state, None] + moves[:, state, :, None]
-            return jnp.maximum(scores, best[0]), jnp.where(scores > best[0], state, best[1])
-
-        nothing = jnp.full(alpha.shape, -jnp.inf, jnp.result_type(alpha, transitions)), jnp.zeros(alpha.shape, int)
-        source = lax.fori_loop(0, alpha.shape[1], compare, nothing, unroll=48)[1]
-        gather = functools.partial(jnp.take_along_axis, indices=source, mode="promise_in_bounds")
-        return gather(alpha, axis=1) + gather(transitions.swapaxes(1, 2), axis=2)
+    def propagate(self, alpha: Array, moves: list[Array], tick: Array) -> Array:
+        return checkpoint_name(_max_product(alpha, moves[0]), KEPT)
 
 
 @dataclasses.dataclass(frozen=True)

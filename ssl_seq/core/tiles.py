@@ -35,7 +35,7 @@ class Layout(NamedTuple):
 class Tiles(NamedTuple):
     """The scan's inputs."""
 
-    frames: Array  # [tiles, strips, steps, lanes, D]
+    frames: Array  # [tiles, strips, steps, lanes, D], or a pytree of such
     time: Array  # [tiles] time of the tile's first step
     lengths: Array  # [tiles, strips, lanes]
     group: Array | None  # [tiles, strips]
@@ -102,7 +102,7 @@ def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[
     times = time[:, None, None, None] + jnp.arange(steps)[:, None]
     # Padding repeats a real frame, so that whatever lies between sequences is never read.
     index = starts[:, :, None] + jnp.maximum(jnp.minimum(times, lengths[:, :, None] - 1), 0)
-    frames = jnp.take(sequences.frames, index, axis=0, mode="clip")
+    frames = jax.tree.map(lambda x: jnp.take(x, index, axis=0, mode="clip"), sequences.frames)
     tiles = Tiles(frames, time, lengths, None if group is None else groups.max(2))
     return tiles, last_tiles[slot // (strips * lanes)], slot // lanes % strips, slot % lanes
 
