@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from absl import flags
 
-from ssl_seq.cli.models import classifier_and_input, define_model_flags, model_header, results, tagger_and_input
+from ssl_seq.cli.models import ToClassify, ToTag, define_model_flags, model_and_input, results
 from ssl_seq.io.options import as_text
 from ssl_seq.metrics.classes import calibration_error, confusion
 from ssl_seq.metrics.spans import Matches, span_f1, span_matches, tag_matches
@@ -32,8 +32,8 @@ def _table(matches: dict[Any, Matches]) -> dict[str, dict]:
     }
 
 
-def _classify(values: flags.FlagValues) -> tuple[list[str], list[str], Report]:
-    model, corpus = classifier_and_input(values)
+def _classify(job: ToClassify) -> tuple[list[str], list[str], Report]:
+    model, corpus = job
     corpus = corpus.take(np.array([label is not None for label in corpus.labels]))
     if not len(corpus):
         return [], [], {}
@@ -44,8 +44,8 @@ def _classify(values: flags.FlagValues) -> tuple[list[str], list[str], Report]:
     return list(corpus.labels), list(predicted), {"calibration_error": error}
 
 
-def _tag(values: flags.FlagValues) -> tuple[list[str], list[str], Report]:
-    model, file, text = tagger_and_input(values)
+def _tag(job: ToTag) -> tuple[list[str], list[str], Report]:
+    model, file, text = job
     found, extra = [list(map(str, tags)) for tags in model.tag(text)], {}
     with contextlib.suppress(ValueError):  # The tags mark no spans.
         extra = {"span_f1": span_f1(file.tags, found), "spans": _table(span_matches(file.tags, found))}
@@ -73,7 +73,8 @@ def _format(report: Report) -> str:
 
 def main(values: flags.FlagValues) -> None:
     with results(values) as stream:
-        truth, predicted, extra = (_classify if model_header(values)["kind"] == "classifier" else _tag)(values)
+        job = model_and_input(values)
+        truth, predicted, extra = _classify(job) if isinstance(job, ToClassify) else _tag(job)
         if not truth:
             raise ValueError(f"{values.input}: it has no labels to evaluate against")
         classes, counts = confusion(truth, predicted)

@@ -16,14 +16,15 @@ from absl import flags
 
 from ssl_seq.cli.models import check_target
 from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
-from ssl_seq.cli.sentences import conll_options, define_column_flags, read_like, template_text
+from ssl_seq.cli.sentences import conll_options, define_column_flags, template_text
 from ssl_seq.features.tokens.tags import as_tags
 from ssl_seq.features.tokens.text import as_text
 from ssl_seq.io import match_channels, read_sequences
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.conll import is_conll, read_conll
 from ssl_seq.io.files import naming
-from ssl_seq.methods.registry import METHODS, make_methods
+from ssl_seq.methods.making import make_methods
+from ssl_seq.methods.registry import METHODS
 from ssl_seq.methods.tagging.registry import TAGGERS
 from ssl_seq.predictor.classifier_file import save_classifier
 from ssl_seq.predictor.classifier_fitting import fit_classifier
@@ -79,7 +80,7 @@ def _fit_tagger(values: flags.FlagValues) -> None:
     make_methods([values.method], options, TAGGERS)
     file = read_conll(values.train, conll_options(values))
     plain = dataclasses.replace(conll_options(values), columns=None, tag_column=None)
-    more = read_like(values.unlabeled, plain, file.layout).sentences if values.unlabeled else []
+    more = read_conll(values.unlabeled, plain, file.layout).sentences if values.unlabeled else []
     with naming(values.train):
         text = as_text(file.sentences + more)
         tags = as_tags(file.tags + [None] * len(more), text)

@@ -6,21 +6,21 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from absl import flags
 
 from ssl_seq.cli.options import define_reading_flags, read_options
-from ssl_seq.cli.sentences import conll_options, define_column_flags, read_like
+from ssl_seq.cli.sentences import conll_options, define_column_flags
 from ssl_seq.features.tokens.text import Text, as_text
 from ssl_seq.io import Corpus, atomic_write, read_sequences
-from ssl_seq.io.conll import TaggedFile
+from ssl_seq.io.conll import TaggedFile, read_conll
 from ssl_seq.io.files import naming
 from ssl_seq.io.model_file import open_model
 from ssl_seq.predictor.classifier import Classifier
-from ssl_seq.predictor.classifier_file import load_classifier
+from ssl_seq.predictor.classifier_file import stored_classifier
 from ssl_seq.predictor.tagger import Tagger
-from ssl_seq.predictor.tagger_file import load_tagger
+from ssl_seq.predictor.tagger_file import stored_tagger
 
 
 def define_model_flags(values: flags.FlagValues, input_doc: str, module: str) -> None:
@@ -32,23 +32,32 @@ def define_model_flags(values: flags.FlagValues, input_doc: str, module: str) ->
     define_column_flags(values)
 
 
-def model_header(values: flags.FlagValues) -> dict:
-    with open_model(values.model) as (header, _):
-        return header
+class ToClassify(NamedTuple):
+    """A classifier and its input."""
+
+    model: Classifier
+    corpus: Corpus
 
 
-def classifier_and_input(values: flags.FlagValues) -> tuple[Classifier, Corpus]:
-    model, corpus = load_classifier(values.model), read_sequences(values.input, read_options(values))
-    with naming(values.input):
-        return model, model.matched(corpus)
+class ToTag(NamedTuple):
+    """A tagger and its input."""
+
+    model: Tagger
+    file: TaggedFile
+    text: Text
 
 
-def tagger_and_input(values: flags.FlagValues) -> tuple[Tagger, TaggedFile, Text]:
-    model = load_tagger(values.model)
+def model_and_input(values: flags.FlagValues) -> ToClassify | ToTag:
+    with open_model(values.model) as (header, arrays):
+        model = (stored_classifier if header["kind"] == "classifier" else stored_tagger)(header, arrays)
+    if isinstance(model, Classifier):
+        corpus = read_sequences(values.input, read_options(values))
+        with naming(values.input):
+            return ToClassify(model, model.matched(corpus))
     count = model.featurizer.columns  # A model that was fitted in Python has seen no file.
-    layout = model_header(values).get("layout") or {"width": count + 1, "columns": range(count), "tag_column": count}
-    file = read_like(values.input, conll_options(values), layout)
-    return model, file, as_text(file.sentences)
+    layout = header.get("layout") or {"width": count + 1, "columns": range(count), "tag_column": count}
+    file = read_conll(values.input, conll_options(values), layout)
+    return ToTag(model, file, as_text(file.sentences))
 
 
 def check_target(values: flags.FlagValues, target: str, *sources: str) -> None:

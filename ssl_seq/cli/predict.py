@@ -10,7 +10,7 @@ from typing import TextIO
 import numpy as np
 from absl import flags
 
-from ssl_seq.cli.models import classifier_and_input, define_model_flags, model_header, results, tagger_and_input
+from ssl_seq.cli.models import ToClassify, define_model_flags, model_and_input, results
 from ssl_seq.io import write_csv
 
 _PLOTTED = 6
@@ -25,8 +25,8 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("plot", None, f"A PNG file for the first {_PLOTTED} sequences, coloured by their states.", **to)
 
 
-def _classify(values: flags.FlagValues, stream: TextIO) -> None:
-    model, corpus = classifier_and_input(values)
+def _classify(job: ToClassify, values: flags.FlagValues, stream: TextIO) -> None:
+    model, corpus = job
     probabilities = model.probabilities(corpus)
     labels = model.classes[probabilities.argmax(1)].tolist()
     if values.plot:
@@ -55,9 +55,8 @@ def _classify(values: flags.FlagValues, stream: TextIO) -> None:
 
 def main(values: flags.FlagValues) -> None:
     with results(values) as stream:
-        if model_header(values)["kind"] == "classifier":
-            return _classify(values, stream)
+        if isinstance(job := model_and_input(values), ToClassify):
+            return _classify(job, values, stream)
         if stray := [name for name in ("probabilities", "novelty", "alignment", "plot") if values[name].value]:
             raise ValueError(f"--{stray[0]} is for classifiers, but {values.model} is a tagger")
-        model, file, text = tagger_and_input(values)
-        stream.write(file.with_column(model.tag(text)))
+        stream.write(job.file.with_column(job.model.tag(job.text)))

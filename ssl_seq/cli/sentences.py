@@ -1,14 +1,11 @@
-"""Reads sentences for a tagger, with or without the column of tags that its training file had."""
+"""The flags that say how to read sentences for a tagger."""
 
-import dataclasses
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from absl import flags
 
-from ssl_seq.io.conll import ConllOptions, TaggedFile, read_conll
-from ssl_seq.io.files import format_suffix, naming, read_text
+from ssl_seq.io.conll import ConllOptions
+from ssl_seq.io.files import naming, read_text
 
 
 def define_column_flags(values: flags.FlagValues) -> None:
@@ -29,30 +26,3 @@ def template_text(values: flags.FlagValues) -> str | None:
         return None
     with naming(values.template):
         return read_text(Path(values.template), values.encoding or "utf-8")
-
-
-def read_like(path: str, options: ConllOptions, layout: Mapping[str, Any]) -> TaggedFile:
-    """Reads a file whose columns are those of the training file, less perhaps the tags, unless `options` name others.
-
-    Args:
-      layout: the training file's `width`, `columns` and `tag_column`.
-    """
-    untagged = read_conll(path, dataclasses.replace(options, tagged=False))
-    width, columns, tags = untagged.layout["width"], layout["columns"], layout["tag_column"]
-    if (
-        options.tag_column is not None
-        or (options.format or format_suffix(Path(path))[1:]) == "conllu"
-        and width != layout["width"]
-    ):
-        return read_conll(path, options)
-    if width == layout["width"] and tags not in (options.columns or ()):
-        return read_conll(
-            path, dataclasses.replace(options, columns=options.columns or tuple(columns), tag_column=tags)
-        )
-    if options.columns or width == len(columns):
-        return untagged
-    if width == layout["width"] - 1:
-        return read_conll(
-            path, dataclasses.replace(options, columns=tuple(x - (x > tags) for x in columns), tagged=False)
-        )
-    raise ValueError(f"{path}: it has {width} columns, but the training file had {layout['width']}; pass --columns")

@@ -20,7 +20,8 @@ from ssl_seq.cli.sweeping import Plan, fingerprint, format_table, run_plan
 from ssl_seq.datasets import DATASET_NAMES, Dataset, load_dataset
 from ssl_seq.datasets.problems import cut, encode
 from ssl_seq.io import read_sequences
-from ssl_seq.methods.registry import METHODS, make_methods
+from ssl_seq.methods.making import make_methods
+from ssl_seq.methods.registry import METHODS
 from ssl_seq.sweeps.classification import prepare
 from ssl_seq.sweeps.subsets import draw_subsets
 

@@ -13,7 +13,8 @@ from ssl_seq.datasets import cantonese
 from ssl_seq.datasets.tagged import tagged_texts
 from ssl_seq.io.conll import is_conll, read_conll
 from ssl_seq.methods.base import Method
-from ssl_seq.methods.registry import METHODS, make_methods, option_names
+from ssl_seq.methods.making import make_methods, option_names
+from ssl_seq.methods.registry import METHODS
 from ssl_seq.methods.tagging.registry import TAGGERS
 from ssl_seq.sweeps.tagging import draw_sentences, prepare_tagging
 

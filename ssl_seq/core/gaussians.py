@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ssl_seq.core.linalg import factorize
+
 COVARIANCE_KINDS = ("full", "diagonal", "isotropic")
 
 
@@ -63,29 +65,6 @@ def emission_scores(weights: Array, frames: Array) -> Array:
 def tied_emission_scores(linear: Array, shared: Array, frames: Array) -> Array:
     """Likewise for weights [C, 1 + D, K], and weights [C, 1 + D + Q, 1] that a class's states share."""
     return emission_scores(linear, frames) + emission_scores(shared, frames)
-
-
-def factorize(matrices: Array) -> tuple[Array, Array, Array]:
-    """The inverse, log-determinant and Cholesky factor of positive definite matrices [..., D, D].
-
-    This is the sweep operator, a scan over columns: batched LAPACK calls can deadlock inside a jitted program.
-    """
-    size = matrices.shape[-1]
-    flat = matrices.reshape(-1, size, size)
-    # Rounding can leave a singular matrix with a pivot of zero or less.
-    least = jnp.finfo(flat.dtype).eps * jnp.diagonal(flat, axis1=1, axis2=2).T + jnp.finfo(flat.dtype).tiny ** 0.25
-
-    def sweep(swept: Array, k: Array) -> tuple[Array, tuple]:
-        is_k = jnp.arange(size) == k
-        pivot = jnp.maximum(swept[:, k, k], least[k])[:, None]
-        column = jnp.where(is_k, -1, swept[:, k])
-        rest = jnp.where(is_k | is_k[:, None], 0, swept)
-        factor = jnp.where(jnp.arange(size) >= k, swept[:, k] * lax.rsqrt(pivot), 0)
-        return rest - column[:, :, None] * (column / pivot)[:, None, :], (jnp.log(pivot[:, 0]), factor)
-
-    swept, (log_pivots, factors) = lax.scan(sweep, flat, jnp.arange(size))
-    cholesky = jnp.moveaxis(factors, 0, -1).reshape(matrices.shape)
-    return -swept.reshape(matrices.shape), log_pivots.sum(0).reshape(matrices.shape[:-2]), cholesky
 
 
 def natural_weights(means: Array, covariances: Array) -> tuple[Array, Array, Array]:

@@ -8,9 +8,10 @@ import numpy as np
 from jax import Array
 
 from ssl_seq.core.sequences import Sequences, round_up
-from ssl_seq.features.frames import FEATURE_KINDS, FrameFeatures, mix_channels
+from ssl_seq.features.frames import FEATURE_KINDS, FrameFeatures
 from ssl_seq.features.sampling import interpolate, triangular_windows
 from ssl_seq.features.streams import TAPS, describe
+from ssl_seq.models.scorer import project
 
 _FRAMES = 24
 _MOST_SAMPLES = 16 * _FRAMES  # Per sequence, so that a long one costs no more than that.
@@ -23,7 +24,7 @@ _BLOCK = 32
 
 
 _describe_block = jax.jit(lambda parameters, pool, rows: describe(parameters, pool.take(rows)))
-_mix_channels = jax.jit(mix_channels)
+_project = jax.jit(project)
 _sample_frames = jax.jit(lambda pool, rows, count: interpolate(pool.take(rows), count), static_argnums=2)
 
 
@@ -109,7 +110,7 @@ def fit_features(kind: str, pool: Sequences, key: Array) -> FrameFeatures:
         typed = {name: x.astype(pool.frames.dtype) if x.dtype.kind == "f" else x for name, x in values.items()}
         return jax.device_put(typed)
 
-    pool = _mix_channels(pool, channels.astype(pool.frames.dtype))
+    pool = _project(pool, channels.astype(pool.frames.dtype))
     first = _describe(on_device(parameters), pool, rows[:_FIRST_LOOK])
     donors = random.integers(len(first.responses), size=(1, *filters.shape[::2]))
     parameters |= {

@@ -8,6 +8,7 @@ from jax import Array, lax
 
 from ssl_seq.core.sequences import Sequences, from_padded
 from ssl_seq.features.streams import STREAMS, describe
+from ssl_seq.models.scorer import project
 
 # "streams" is all three, and the sequence's length.
 FEATURE_KINDS = ("none", *STREAMS, "streams")
@@ -35,14 +36,10 @@ class FrameFeatures:
         return batch if self.kind == "none" else _transform(self, batch)
 
 
-def mix_channels(batch: Sequences, matrix: Array) -> Sequences:
-    return batch.with_frames(jnp.matmul(batch.frames, matrix, precision="highest"))
-
-
 @jax.jit
 def _transform(features: FrameFeatures, batch: Sequences) -> Sequences:
     parameters = features.parameters
-    batch = mix_channels(batch, parameters["channels"])
+    batch = project(batch, parameters["channels"])
 
     def transform_block(rows: Array) -> Array:
         block = batch.take(rows)

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +69,13 @@ def is_conll(path: PathLike, file_format: str | None = None) -> bool:
     return file_format in FORMATS if file_format else format_suffix(Path(path)) in SUFFIXES
 
 
-def read_conll(path: PathLike, options: ConllOptions | None = None) -> TaggedFile:
+def read_conll(
+    path: PathLike, options: ConllOptions | None = None, like: Mapping[str, Any] | None = None
+) -> TaggedFile:
     """Reads a file, gzipped or not.
+
+    Args:
+      like: the `layout` of a training file, whose columns this one has, less perhaps the tags.
 
     Raises:
       ValueError: for any file that cannot be read; it names the file, the line and the cause.
@@ -80,10 +85,10 @@ def read_conll(path: PathLike, options: ConllOptions | None = None) -> TaggedFil
         raise ValueError(f"--format must be one of {', '.join(FORMATS)}, not {options.format!r}")
     with naming(path):
         is_conllu = (options.format or format_suffix(Path(path))[1:]) == "conllu"
-        return parse_conll(read_text(Path(path), options.encoding), options, is_conllu)
+        return parse_conll(read_text(Path(path), options.encoding), options, is_conllu, like)
 
 
-def parse_conll(text: str, options: ConllOptions, is_conllu: bool = False) -> TaggedFile:
+def parse_conll(text: str, options: ConllOptions, is_conllu: bool, like: Mapping[str, Any] | None) -> TaggedFile:
     check_size(text.count("\n"), 1)
     lines = unicodedata.normalize("NFC", text).removesuffix("\n").split("\n")
     blocks = [list(_conllu_words(block)) if is_conllu else block for block in _blocks(lines, is_conllu)]
@@ -95,7 +100,7 @@ def parse_conll(text: str, options: ConllOptions, is_conllu: bool = False) -> Ta
     for index, cells in (row for block in blocks for row in block):
         if len(cells) != width:
             raise ValueError(f"line {index + 1} has {len(cells)} columns, but line {first + 1} has {width}")
-    columns, tag_column = _layout(options, width, is_conllu)
+    columns, tag_column = _layout(_following(like, options, width, is_conllu) if like else options, width, is_conllu)
     unknown = ("_", "", UNKNOWN_TAG) if is_conllu else ("", UNKNOWN_TAG)
     return TaggedFile(
         [[tuple(cells[column] for column in columns) for _, cells in block] for block in blocks],
@@ -135,6 +140,20 @@ def _conllu_words(block: list[Row]) -> Iterator[Row]:
             yield index, cells
         elif not _NOT_A_WORD.fullmatch(cells[0]):
             raise ValueError(f"line {index + 1} has the id {cells[0]!r} where word {expected} is due")
+
+
+def _following(layout: Mapping[str, Any], options: ConllOptions, width: int, is_conllu: bool) -> ConllOptions:
+    """The options that read a file of this `width` as the training file was read, unless they name other columns."""
+    columns, tags = tuple(layout["columns"]), layout["tag_column"]
+    if options.tag_column is not None or (is_conllu and width != layout["width"]):
+        return options
+    if width == layout["width"] and tags not in (options.columns or ()):
+        return dataclasses.replace(options, columns=options.columns or columns, tag_column=tags)
+    if options.columns or width == len(columns):
+        return dataclasses.replace(options, tagged=False)
+    if width == layout["width"] - 1:
+        return dataclasses.replace(options, columns=tuple(x - (x > tags) for x in columns), tagged=False)
+    raise ValueError(f"it has {width} columns, but the training file had {layout['width']}; pass --columns")
 
 
 def _layout(options: ConllOptions, width: int, is_conllu: bool) -> tuple[tuple[int, ...], int | None]:

@@ -9,18 +9,13 @@ from typing import Any
 import numpy as np
 
 from ssl_seq.io.files import naming, read_text
-from ssl_seq.io.writing import atomic_write, save_csv
+from ssl_seq.io.writing import save_csv, save_json
 from ssl_seq.sweeps.results import Results, summarize
 from ssl_seq.sweeps.runner import Finished
 
 FORMAT_VERSION = 1
 _OUTPUTS = ("results.csv", "curves.csv", "summary.csv", "results.png")
 _INFORMATIVE = ("devices", "device", "data")  # These may change between a sweep and its resumption.
-
-
-def save_json(path: Path, content: Mapping[str, Any]) -> None:
-    with atomic_write(path) as file:
-        file.write(json.dumps(content, indent=2).encode() + b"\n")
 
 
 def open_folder(folder: Path, settings: Mapping[str, Any]) -> list[Finished]:

@@ -3,13 +3,14 @@
 import contextlib
 import csv
 import io
+import json
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "\n")
 _NEGATIVE_NUMBER = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -61,3 +62,8 @@ def save_csv(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable
     write_csv(text, header, rows)
     with atomic_write(path) as file:
         file.write(text.getvalue().encode())
+
+
+def save_json(path: str | os.PathLike[str], content: Mapping[str, Any]) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(content, indent=2).encode() + b"\n")

@@ -8,6 +8,7 @@ from jax import Array, lax
 from ssl_seq.methods.base import config
 from ssl_seq.methods.ssl_hcrf import Alternating
 from ssl_seq.methods.state import State
+from ssl_seq.models.hcrf import per_frame
 from ssl_seq.models.hmm import to_hcrf
 from ssl_seq.models.scorer import Expert, Scorer
 from ssl_seq.training.em import em_step, fit_em
@@ -45,7 +46,7 @@ class Cascade(Alternating):
     def step(self, task: Task, state: State) -> State:
         if not task.has_unlabeled:
             return state
-        logits = self.sharpness * self.models(state)["hcrf"](task.pool) / jnp.maximum(task.pool.lengths, 1)[:, None]
+        logits = self.sharpness * per_frame(self.models(state)["hcrf"](task.pool), task.pool)
         assignment = self.assignment(task, logits)
         hmm = fit_em(state.hmm, task.pool, assignment, state.prior, self.em_steps)
         unlabeled = assignment._replace(weights=(assignment.weights.T * ~task.is_labeled).T)

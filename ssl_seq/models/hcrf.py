@@ -49,9 +49,14 @@ def class_scores(weights: Hcrf, batch: Sequences, classes: Array | None = None, 
     return bias + kernel.log_partition(weights.chain, batch, emitter(weights), classes, semiring)
 
 
+def per_frame(scores: Array, batch: Sequences) -> Array:
+    """Each sequence's `scores` [N, C] over its length."""
+    return scores / jnp.maximum(batch.lengths, 1)[:, None]
+
+
 def frame_logits(weights: Hcrf, batch: Sequences) -> Array:
     """[N, C] class scores per frame. Whole-sequence posteriors are 0 or 1, and so have no gradient to learn from."""
-    return class_scores(weights, batch) / jnp.maximum(batch.lengths, 1)[:, None]
+    return per_frame(class_scores(weights, batch), batch)
 
 
 def state_marginals(weights: Hcrf, batch: Sequences, classes: Array) -> Array:

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ssl_seq.core.linalg import squared_distances
 from ssl_seq.core.sequences import Sequences
 
 _STEPS = 6
@@ -21,12 +22,6 @@ def summarize(frames: Array) -> Array:
     steps = np.array_split(np.arange(frames.shape[1]), min(_STEPS, frames.shape[1]))
     course = [frames[:, step[0] : step[-1] + 1].mean(1) for step in steps]
     return jnp.concatenate([*course, frames.mean(1), jnp.sqrt(frames.var(1) + 1e-6), frames.max(1), frames.min(1)], 1)
-
-
-def squared_distances(a: Array, b: Array) -> Array:
-    """[A, B] between the rows of `a` and of `b`."""
-    products = jnp.matmul(a, b.T, precision="highest")
-    return jnp.maximum(jnp.square(a).sum(1)[:, None] + jnp.square(b).sum(1) - 2 * products, 0)
 
 
 def closeness(summaries: Array, prototypes: Array) -> Array:

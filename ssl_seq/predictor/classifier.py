@@ -14,18 +14,13 @@ from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures
 from ssl_seq.features.standardize import Standardizer
 from ssl_seq.io import Corpus, match_channels
-from ssl_seq.models.hcrf import align, frame_logits
+from ssl_seq.models.hcrf import align, frame_logits, per_frame
 from ssl_seq.models.hmm import Hmm, to_hcrf
 from ssl_seq.models.scorer import Scorer, project
 from ssl_seq.predictor.blocks import even_blocks
 from ssl_seq.sweeps.threads import map_side_by_side
 
 _BLOCK_FRAMES = 2**18
-
-
-def frame_scores(scorer: Scorer, batch: Sequences) -> Array:
-    """[N, C] class scores per frame."""
-    return scorer(batch) / batch.lengths.clip(1)[:, None]
 
 
 def misfits(hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:
@@ -35,7 +30,8 @@ def misfits(hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:
 
 @jax.jit
 def _frame_scores(features: FrameFeatures, scorer: Scorer, batch: Sequences) -> Array:
-    return frame_scores(scorer, features(batch))
+    batch = features(batch)
+    return per_frame(scorer(batch), batch)
 
 
 @jax.jit

@@ -56,19 +56,23 @@ def _as_tuples(value: Any) -> Any:
 
 
 def load_classifier(path: PathLike) -> Classifier:
-    with open_model(path, "classifier") as (header, arrays):
-        experts = [_expert(_under(f"scorer.experts.{n}.", arrays), header["reach"]) for n in range(header["experts"])]
-        classes: np.ndarray = class_array(list(_as_tuples(header["classes"])))
-        summary = jax.tree.map(jnp.asarray, _under("scorer.summary.", arrays))
-        return Classifier(
-            header["method"],
-            {name: _as_tuples(value) for name, value in header["options"].items()},
-            classes,
-            _as_tuples(header["channels"]),
-            Standardizer(**_under("standardizer.", arrays)),
-            FrameFeatures(header["features"], jax.tree.map(jnp.asarray, _under("features.parameters.", arrays))),
-            Scorer(tuple(experts), SummaryWeights(**summary) if summary else None),
-            _with_chain(Hmm, _under("hmm.", arrays), header["reach"]),
-            header["sharpness"],
-            _as_tuples(header["usual_misfit"]),
-        )
+    with open_model(path, "classifier") as stored:
+        return stored_classifier(*stored)
+
+
+def stored_classifier(header: dict[str, Any], arrays: Arrays) -> Classifier:
+    experts = [_expert(_under(f"scorer.experts.{n}.", arrays), header["reach"]) for n in range(header["experts"])]
+    classes: np.ndarray = class_array(list(_as_tuples(header["classes"])))
+    summary = jax.tree.map(jnp.asarray, _under("scorer.summary.", arrays))
+    return Classifier(
+        header["method"],
+        {name: _as_tuples(value) for name, value in header["options"].items()},
+        classes,
+        _as_tuples(header["channels"]),
+        Standardizer(**_under("standardizer.", arrays)),
+        FrameFeatures(header["features"], jax.tree.map(jnp.asarray, _under("features.parameters.", arrays))),
+        Scorer(tuple(experts), SummaryWeights(**summary) if summary else None),
+        _with_chain(Hmm, _under("hmm.", arrays), header["reach"]),
+        header["sharpness"],
+        _as_tuples(header["usual_misfit"]),
+    )

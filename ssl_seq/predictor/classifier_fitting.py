@@ -17,12 +17,13 @@ from ssl_seq.io.limits import check_model_size
 from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.driver import fit
 from ssl_seq.methods.hmm import SupervisedHmm, states_for
-from ssl_seq.methods.registry import METHODS, make_methods
+from ssl_seq.methods.making import make_methods
+from ssl_seq.methods.registry import METHODS
 from ssl_seq.methods.state import State
 from ssl_seq.methods.streamed import fit_streamed
-from ssl_seq.models.hcrf import frame_logits
+from ssl_seq.models.hcrf import frame_logits, per_frame
 from ssl_seq.models.scorer import Scorer
-from ssl_seq.predictor.classifier import Classifier, frame_scores, misfits, standardized
+from ssl_seq.predictor.classifier import Classifier, misfits, standardized
 from ssl_seq.predictor.programs import make_room
 from ssl_seq.predictor.targets import Targets
 from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
@@ -42,7 +43,7 @@ _sharpness_for = jax.jit(sharpness_for)
 def _score_pool(method: ClassifierMethod, state: State, pool: Sequences) -> tuple[Scorer, Array, Array]:
     scorer = method.models(state)[method.reports[-1]]
     sample = np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT]
-    return scorer, frame_scores(scorer, pool), misfits(state.hmm, scorer, pool.take(sample, distinct=True))
+    return scorer, per_frame(scorer(pool), pool), misfits(state.hmm, scorer, pool.take(sample, distinct=True))
 
 
 def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> float:

@@ -78,9 +78,13 @@ def _featurizer(header: dict[str, Any], arrays: Arrays) -> Featurizer:
 
 
 def load_tagger(path: PathLike) -> Tagger:
-    with open_model(path, "tagger") as (header, arrays):
-        scheme, featurizer = Scheme(**header["scheme"]), _featurizer(header, arrays)
-        crf = jax.device_put(_filled(arrays, "crf", _outline(Crf)))
-        if len(crf.sparse) < featurizer.sizes.sum() or crf.sparse.shape[1] != len(scheme.state_tags):
-            raise ValueError("the model is damaged (its weights do not match its features and tags)")
-        return Tagger(header["method"], header["options"], header["template"], scheme, featurizer, crf)
+    with open_model(path, "tagger") as stored:
+        return stored_tagger(*stored)
+
+
+def stored_tagger(header: dict[str, Any], arrays: Arrays) -> Tagger:
+    scheme, featurizer = Scheme(**header["scheme"]), _featurizer(header, arrays)
+    crf = jax.device_put(_filled(arrays, "crf", _outline(Crf)))
+    if len(crf.sparse) < featurizer.sizes.sum() or crf.sparse.shape[1] != len(scheme.state_tags):
+        raise ValueError("the model is damaged (its weights do not match its features and tags)")
+    return Tagger(header["method"], header["options"], header["template"], scheme, featurizer, crf)

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ssl_seq.training.geometry import eigh
+from ssl_seq.core.linalg import eigh
 
 
 def even_states(length: int, states: int) -> np.ndarray:

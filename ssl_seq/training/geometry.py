@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.custom_batching import sequential_vmap
 
+from ssl_seq.core.linalg import eigh, orthonormalize
 from ssl_seq.features.dtw import dtw_distances
 
 _NEIGHBORS = 10
@@ -17,10 +17,6 @@ _RANK = 256
 _VECTOR_SHARE = 0.2
 _ALL_PAIRS = 2048  # Past this many sequences, they are compared with landmarks only.
 _LANDMARKS = 1024
-
-# One matrix at a time: batched LAPACK calls can deadlock inside a jitted program.
-eigh = sequential_vmap(lambda matrix: tuple(jnp.linalg.eigh(matrix)))
-_orthonormalize = sequential_vmap(lambda matrix: jnp.linalg.qr(matrix)[0])
 
 
 class Graph(NamedTuple):
@@ -86,7 +82,7 @@ def _embed(kernel: Array) -> Array:
     square = kernel[:landmarks]
     if landmarks > _RANK:
         probes = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (landmarks, _RANK))
-        square = _orthonormalize(square @ jnp.asarray(probes).astype(kernel.dtype)).T @ square
+        square = orthonormalize(square @ jnp.asarray(probes).astype(kernel.dtype)).T @ square
     squares, axes = eigh(square @ square.T)
     gains = jnp.where(squares > 1e-7 * squares[-1], jnp.maximum(squares, 1e-12) ** -0.75, 0)
     embedding = kernel @ (square.T @ (axes * gains))[:, ::-1]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from ssl_seq.core.chain import Chain, marginals
-from ssl_seq.core.gaussians import factorize
+from ssl_seq.core.linalg import factorize, sum_by
 from ssl_seq.core.semirings import MASK
 from ssl_seq.core.sequences import from_padded
 from ssl_seq.core.topology import normalize
@@ -21,11 +21,6 @@ SEQUENCES_PER_CHAIN = 2
 _MEAN_FRAMES = 3.0  # What the class's own mean at a state is worth to each chain.
 _COVARIANCE_FRAMES = 5.0  # Per channel: what the pooled covariance is worth to each class.
 _FLOOR = 0.07
-
-
-def sum_by(groups: Array, values: Array, count: int) -> Array:
-    """[count, ...] sums of `values` [N, ...], as a product: scattering rows is slow."""
-    return jnp.tensordot(jax.nn.one_hot(groups, count, dtype=values.dtype), values, (0, 0))
 
 
 def cluster(vectors: Array, labels: Array, weights: Array, classes: int, chains: int, key: Array) -> Array:

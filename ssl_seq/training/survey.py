@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ssl_seq.core.linalg import eigh, squared_distances, sum_by
 from ssl_seq.core.sequences import Sequences
-from ssl_seq.models.summary import SummaryWeights, as_block, closeness, squared_distances, summarize
-from ssl_seq.training.geometry import Geometry, eigh, measure
-from ssl_seq.training.mixtures import sum_by
+from ssl_seq.models.summary import SummaryWeights, as_block, closeness, summarize
+from ssl_seq.training.geometry import Geometry, measure
 from ssl_seq.training.ridge import Ridge
 
 _MOST_PROTOTYPES = 512

@@ -8,7 +8,8 @@ from jax.test_util import check_grads
 from scipy.special import softmax
 
 import ssl_seq
-from ssl_seq.core.gaussians import COVARIANCE_KINDS, factorize
+from ssl_seq.core.gaussians import COVARIANCE_KINDS
+from ssl_seq.core.linalg import factorize
 from ssl_seq.models.hmm import displace
 from tests.support import assert_trees_close, full_covariances, random_hmm, strokes
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ssl_seq.methods.registry import make_methods
+from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.tagging.auto import AutoTagger
 from ssl_seq.methods.tagging.base import TaggingMethod
 from ssl_seq.methods.tagging.cascade import CascadeTagger
