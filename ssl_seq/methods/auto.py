@@ -75,6 +75,7 @@ class Auto(GraphLabels):
         return View(projection, hmm)
 
     def init(self, task: Task, start: Verdicts) -> State:  # type: ignore[override]
+        task = task._replace(weights=jnp.where(start.is_blind & ~task.is_labeled, 0, task.weights))
         survey, classes, labels = task.shared, task.class_count, start.pooled.argmax(1)
         weights = confident_weights(task, start.pooled, 1.0, 2.0)
         probes, is_held_out = _hold_out(task, labels)

@@ -21,6 +21,7 @@ from ssl_seq.training.propagation import (
     choose,
     confident_weights,
     firmness_choices,
+    is_blind,
     propagate,
     supervised_posteriors,
     supervised_scores,
@@ -33,10 +34,11 @@ _SECOND_PASS_WIDTH = 24
 
 
 class Verdicts(NamedTuple):
-    """Posteriors [N, C] of the pool."""
+    """Posteriors [N, C] of the pool, and whether to use them."""
 
     pooled: Array  # From everything. Self-training makes them too sure.
     cautious: Array  # From the labeled sequences alone.
+    is_blind: Array  # The pool's clusters have nothing to do with the classes.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +50,7 @@ class SurveyPreparation(Preparation):
 
 @config
 class GraphLabels(ClassifierMethod):
-    """Its state is a pair of `Verdicts`."""
+    """Its state is `Verdicts`."""
 
     features: str = option("streams", "What the frames are turned into first.", FEATURE_KINDS[1:])
     rounds: int = option(8, "Rounds of pseudo-labelling in each pass.")
@@ -64,7 +66,7 @@ class GraphLabels(ClassifierMethod):
 
     def init(self, task: Task, start: None) -> Verdicts:
         if not task.has_unlabeled:
-            return Verdicts(*[task.allowed.astype(task.weights.dtype)] * 2)
+            return Verdicts(known := task.allowed.astype(task.weights.dtype), known, jnp.array(False))
         geometry = task.shared.geometry
         supervised = supervised_scores(task, geometry.embedding)
         guesses = lax.map(
@@ -73,12 +75,13 @@ class GraphLabels(ClassifierMethod):
         )
         guess = choose(task, guesses, supervised, self.skew_evidence)
         cautious = supervised_posteriors(task, geometry.embedding, supervised)
+        blind = is_blind(task, geometry.graph)
         if not self.second_pass:
-            return Verdicts(guess.posteriors, cautious)
+            return Verdicts(guess.posteriors, cautious, blind)
         geometry = blend(geometry, _measure_again(task, guess.posteriors), 0.5, 0.3)
         supervised = supervised_scores(task, geometry.embedding)
         guess = propagate(task, geometry, supervised, guess.firmness, self.rounds, self.smoothing)
-        return Verdicts(guess.posteriors, cautious)
+        return Verdicts(guess.posteriors, cautious, blind)
 
 
 def _measure_again(task: Task, posteriors: Array) -> Geometry:

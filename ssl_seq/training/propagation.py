@@ -1,5 +1,6 @@
 """Pseudo-labels from a pool's geometry: a cross-fitted ridge classifier and the neighbour graph take turns."""
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -15,6 +16,8 @@ from ssl_seq.training.task import Task
 _FOLDS = 4
 _ONE_LABEL_SHARPNESS = 0.4
 _FIRM, _LOOSE = 32.0, 0.43  # How hard the class shares are pulled toward those expected.
+_BLIND_GAIN, _SIGHTED_GAINS = 0.2, (1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 4.0)
+_BLIND_EVIDENCE, _TOO_FEW_TRIALS = 1.5, 3.5
 
 
 class Guess(NamedTuple):
@@ -35,13 +38,33 @@ def _scaled(scores: Array) -> Array:
     return 3 * scores / (lead(scores).mean() + 1e-9)
 
 
-def _spread(task: Task, graph: Graph) -> Array:
+def _spread(task: Task, graph: Graph, weights: Array) -> Array:
     """[N, C] log of label spreading (Zhou et al. 2004). The first step is a push, for labels that are no landmarks."""
-    graph, (targets, weights) = graph.symmetric(), balanced(task.labels, task.labeled.weights, task.class_count)
+    graph, (targets, weights) = graph.symmetric(), balanced(task.labels, weights, task.class_count)
     seeds = targets * weights[:, None]
     seeds = graph.scatter(task.rows, 0.5 * seeds).at[task.rows].add(seeds)
     mass = lax.fori_loop(0, 30, lambda _, mass: 0.9 * graph.gather(mass) + 0.1 * seeds, seeds) + 1e-12
     return jnp.log(mass / mass.sum(1, keepdims=True) + 1e-3)
+
+
+def is_blind(task: Task, graph: Graph) -> Array:
+    """Whether labels that are left out in turn show that the graph knows next to nothing of the classes.
+
+    A Bayes factor decides, on the gain over chance, in log-odds, with which the other labels predict them.
+    """
+    weights, classes = task.labeled.weights, task.class_count
+    sizes = jnp.bincount(task.labels, (weights > 0).astype(weights.dtype), length=classes)[task.labels]
+    fold = jnp.where((weights > 0) & (sizes > 1), rank_within(task.labels, weights) % _FOLDS, -1)
+    guesses = lax.map(lambda n: _spread(task, graph, weights * (fold != n))[task.rows].argmax(1), jnp.arange(_FOLDS))
+    shares = (fold >= 0) / jnp.maximum(sizes, 1)
+    accuracy = (shares * (guesses[fold, jnp.arange(len(fold))] == task.labels)).sum() / (shares.sum() + 1e-9)
+    trials = (fold >= 0).sum() - shares.sum()  # The labels of a class vouch for each other, so one does not count.
+    # The more labels a class has, the better they do alone, and so the more is asked of the graph.
+    asked = 0.5 * jnp.log(jnp.clip(trials / classes, 1, 4))
+    logits = jnp.array([_BLIND_GAIN, *_SIGHTED_GAINS], weights.dtype) + asked - math.log(max(classes - 1, 1))
+    fits = trials * (accuracy * logits - jax.nn.softplus(logits))
+    evidence = fits[0] - jax.nn.logsumexp(fits[1:], b=1 / len(_SIGHTED_GAINS))
+    return (evidence > _BLIND_EVIDENCE) & (trials > _TOO_FEW_TRIALS)
 
 
 def _normalize(task: Task, logits: Array, firmness: Array) -> Array:
@@ -90,7 +113,7 @@ def propagate(
 ) -> Guess:
     """Self-training in which no sequence votes for itself, since its scores come from the other folds."""
     (count, classes), embedding = supervised.shape, geometry.embedding
-    spread, graph = smoothing / 0.8 * _spread(task, geometry.graph), geometry.graph.averaging()
+    spread, graph = smoothing / 0.8 * _spread(task, geometry.graph, task.labeled.weights), geometry.graph.averaging()
 
     def infer(scores: Array, trust_in_spread: Array) -> Array:
         own = _normalize(task, 2 * _scaled(scores), firmness)

@@ -99,3 +99,14 @@ def test_one_label_per_speaker_is_enough_and_the_model_holds_no_sequences():
     assert model.score(data.test, data.test.labels) > 0.95
     arrays = jax.tree.leaves((model.model_.features, model.model_.scorer, model.model_.hmm))
     assert not any(len(data.train) in array.shape for array in arrays)
+
+
+def test_a_pool_whose_clusters_are_not_the_classes_is_not_used():
+    sequences, clusters = strokes(0)
+    across, along = (np.where(np.arange(60) < 18, labels, -1) for labels in (np.arange(60) // 3 % 3, clusters))
+
+    def gap_to_the_labels_alone(labels):
+        fits = (SequenceClassifier(states=3).fit(sequences, labels, weights) for weights in (np.ones(60), labels >= 0))
+        return np.abs(np.subtract(*(model.model_.hmm.means for model in fits))).max()
+
+    assert gap_to_the_labels_alone(across) < 1e-3 < 0.1 < gap_to_the_labels_alone(along)
