@@ -41,3 +41,15 @@ def squared_distances(a: Array, b: Array) -> Array:
 def sum_by(groups: Array, values: Array, count: int) -> Array:
     """[count, ...] sums of `values` [N, ...], as a product: scattering rows is slow."""
     return jnp.tensordot(jax.nn.one_hot(groups, count, dtype=values.dtype), values, (0, 0), precision="highest")
+
+
+def sum_rows(table: Array, rows: Array, weights: Array | None) -> Array:
+    """[F, K] the sum of the `rows` [F, S] of `table` times `weights` [F, S]: a sparse matrix product."""
+
+    def add(total: Array, slot: tuple[Array, Array | None]) -> tuple[Array, None]:
+        taken = table.at[slot[0]].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        return total + (taken if slot[1] is None else taken * slot[1][:, None]), None
+
+    # On a CPU a slot at a time is far faster than one gather. An accelerator pays for each step instead.
+    total, at_once = jnp.zeros((len(rows), table.shape[1]), table.dtype), 1 if jax.default_backend() == "cpu" else 32
+    return lax.scan(add, total, (rows.T, None if weights is None else weights.T), unroll=at_once)[0]

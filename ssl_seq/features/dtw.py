@@ -46,16 +46,28 @@ def _block_distances(x: Array, y: Array) -> Array:
     return even[reach] / length
 
 
-def dtw_distances(frames: Array, landmarks: int) -> Array:
-    """[N, landmarks] distances from each of `frames` [N, T, D] to the first `landmarks` of them."""
-    count = len(frames)
+def in_blocks(values: Array) -> Array:
+    """[blocks, size, ...] the rows of `values` and some zeros, in blocks of the size that is best compared at once."""
+    count = len(values)
     blocks = -(-count // (256 if jax.default_backend() == "cpu" else 2048))
     size = 8 * -(-count // (8 * blocks))
-    blocks, landmark_blocks = -(-count // size), -(-landmarks // size)
-    padded = jnp.pad(frames, [(0, blocks * size - count), (0, 0), (0, 0)]).reshape(blocks, size, *frames.shape[1:])
+    padded = jnp.pad(values, [(0, -count % size)] + [(0, 0)] * (values.ndim - 1))
+    return padded.reshape(-1, size, *values.shape[1:])
+
+
+def dtw_between(block: Array, frames: Array) -> Array:
+    """[B, N] distances from each of one `block` [B, T, D] to each of `frames` [N, T, D]."""
+    distances = lax.map(lambda other: _block_distances(block, other), in_blocks(frames))
+    return distances.swapaxes(0, 1).reshape(len(block), -1)[:, : len(frames)]
+
+
+def dtw_distances(frames: Array) -> Array:
+    """[N, N] distances among `frames` [N, T, D]."""
+    count, padded = len(frames), in_blocks(frames)
+    blocks, size, *_ = padded.shape
     # Distances are symmetric, so the blocks above the diagonal are copies of those below it.
-    rows, columns = np.tril_indices(blocks, m=landmark_blocks)
+    rows, columns = np.tril_indices(blocks)
     lower = lax.map(lambda pair: _block_distances(padded[pair[0]], padded[pair[1]]), (rows, columns))
-    grid = jnp.zeros((blocks, landmark_blocks, size, size), frames.dtype)
-    grid = grid.at[columns, rows].set(lower.mT, mode="drop").at[rows, columns].set(lower)
-    return grid.swapaxes(1, 2).reshape(blocks * size, -1)[:count, :landmarks]
+    grid = jnp.zeros((blocks, blocks, size, size), frames.dtype)
+    grid = grid.at[columns, rows].set(lower.mT).at[rows, columns].set(lower)
+    return grid.swapaxes(1, 2).reshape(blocks * size, -1)[:count, :count]

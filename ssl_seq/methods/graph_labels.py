@@ -90,4 +90,4 @@ def _measure_again(task: Task, posteriors: Array) -> Geometry:
     members = weights[:, None] * jax.nn.one_hot(posteriors.argmax(1), task.class_count, dtype=weights.dtype)
     axes, spreads = discriminant(frames, members, length, _SECOND_PASS_WIDTH, 0.05)
     projected = jnp.matmul(frames, axes * spreads**0.375, precision="highest")
-    return measure([shorten(projected, triangular_windows(frames.shape[1], length))])
+    return measure(shorten(projected, triangular_windows(frames.shape[1], length)), projected.shape[2:])

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 
 from ssl_seq.core import chain as kernel
 from ssl_seq.core.chain import Chain
+from ssl_seq.core.linalg import sum_rows
 from ssl_seq.core.semirings import MASK, SCALED_LOG
 from ssl_seq.core.sequences import Sequences, frame_index
 
@@ -134,17 +135,6 @@ def add_chains(first: Chain, second: Chain) -> Chain:
     return jax.tree.map(jnp.add, first, second)
 
 
-def sparse_scores(table: Array, rows: Array, values: Array | None) -> Array:
-    """[F, K] the sum of the `rows` [F, S] of `table`. A slot at a time is far faster than one gather."""
-
-    def add(total: Array, slot: tuple[Array, Array | None]) -> tuple[Array, None]:
-        weights = table.at[slot[0]].get(mode="promise_in_bounds", wrap_negative_indices=False)
-        return total + (weights if slot[1] is None else weights * slot[1][:, None]), None
-
-    total = jnp.zeros((len(rows), table.shape[1]), table.dtype)
-    return lax.scan(add, total, (rows.T, None if values is None else values.T))[0]
-
-
 def dense_scores(weights: Array, features: Array, is_first: Array) -> Array | float:
     """[F, K] from the `features` [F, D] of each token and its neighbours, which stop where `is_first` [F] is true."""
     if features.shape[1] == 0:
@@ -159,7 +149,5 @@ def lattice(crf: Crf, tokens: Tokens) -> Lattice:
     sentences = tokens.sentences
     edges = jnp.concatenate([sentences.starts, sentences.starts + sentences.lengths])
     is_first = jnp.zeros(len(tokens.sparse), bool).at[edges].set(True, mode="drop")
-    scores = sparse_scores(crf.sparse, tokens.sparse, tokens.values) + dense_scores(
-        crf.dense, sentences.frames, is_first
-    )
+    scores = sum_rows(crf.sparse, tokens.sparse, tokens.values) + dense_scores(crf.dense, sentences.frames, is_first)
     return Lattice(crf.chain, sentences.with_frames(scores))

@@ -13,8 +13,8 @@ _STEPS = 6
 
 
 def as_block(batch: Sequences) -> Array:
-    """[N, T, D] the frames of sequences that all have the length `max_length`."""
-    return batch.frames[batch.starts[:, None] + jnp.arange(batch.max_length)]
+    """[N, T, D] the frames, with no copy, of a whole batch that frame features have made."""
+    return batch.frames.reshape(batch.count, batch.max_length, -1)
 
 
 def summarize(frames: Array) -> Array:
@@ -37,6 +37,7 @@ class SummaryWeights(NamedTuple):
 
     def __call__(self, batch: Sequences) -> Array:
         """[N, C] class scores."""
-        summaries = (summarize(as_block(batch)) - self.center) * self.scale
+        frames = batch.frames[batch.starts[:, None] + jnp.arange(batch.max_length)]
+        summaries = (summarize(frames) - self.center) * self.scale
         features = jnp.concatenate([summaries, closeness(summaries, self.prototypes)], 1)
         return jnp.matmul(features, self.weights, precision="highest") + self.bias

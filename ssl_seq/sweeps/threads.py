@@ -6,6 +6,7 @@ programs side by side gain nearly in proportion to the cores. The same goes for 
 
 import contextlib
 import os
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ import jax
 
 A, B = TypeVar("A"), TypeVar("B")
 _MOST_THREADS = 8  # Each holds a program's working memory.
+_compiled: weakref.WeakSet = weakref.WeakSet()
 
 
 def _cores() -> int:
@@ -61,7 +63,9 @@ def compiling_ahead() -> Iterator[Callable[..., Any]]:
 
         def ahead(jitted: Any, *arguments: Any) -> Any:
             traced = jitted.trace(*arguments)
-            if jax.device_count() == 1:  # Otherwise the program depends on where the arguments will lie.
+            # With several devices, the program also depends on where the arguments will lie.
+            if jax.device_count() == 1 and traced.jaxpr not in _compiled:
+                _compiled.add(traced.jaxpr)
                 compilations.append(submit(traced.lower().compile))
             return traced.out_info
 

@@ -1,6 +1,7 @@
 """Which sequences of a pool are alike, by DTW: a neighbour graph and an embedding. It needs no labels."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
@@ -8,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ssl_seq.core.linalg import eigh, orthonormalize
-from ssl_seq.features.dtw import dtw_distances
+from ssl_seq.core.linalg import eigh, orthonormalize, sum_rows
+from ssl_seq.features.dtw import dtw_between, dtw_distances, in_blocks
 
 _NEIGHBORS = 10
 _EDGES = 32  # Kept per sequence, once the graphs are joined and made symmetric.
@@ -25,7 +26,7 @@ class Graph(NamedTuple):
 
     def gather(self, values: Array) -> Array:
         """[N, C] the weighted sum of the neighbours' `values` [N, C]."""
-        return jnp.einsum("ne,nec->nc", self.weights, values[self.neighbors], precision="highest")
+        return sum_rows(jnp.asarray(values), self.neighbors, self.weights)
 
     def scatter(self, rows: Array, values: Array) -> Array:
         """[N, C] what `rows` [L] give to their neighbours of their `values` [L, C]."""
@@ -46,66 +47,88 @@ class Geometry(NamedTuple):
     embedding: Array  # [N, R] with a mean squared norm of one
 
 
-def _nearest(distances: Array, count: int) -> tuple[Array, Array]:
+def _nearest(distances: Array, are_landmarks: bool) -> tuple[Array, Array]:
     """Each row's closest landmarks other than itself, and their distances."""
-    itself = jnp.arange(len(distances))[:, None] == jnp.arange(distances.shape[1])
-    negated, columns = lax.top_k(jnp.where(itself, -jnp.inf, -distances), count)
+    count = min(_NEIGHBORS, distances.shape[1] - 1)
+    others = jnp.where(jnp.eye(len(distances), dtype=bool), jnp.inf, distances) if are_landmarks else distances
+    negated, columns = lax.top_k(-others, count)
     return columns, -negated
 
 
-def _graph(distances: list[Array]) -> Graph:
-    """Half the mean of the streams' graphs and half the graph of their product, from distances [N, M]."""
-    count, landmarks = distances[0].shape
-    nearest = min(_NEIGHBORS, landmarks - 1)
+def _local_scale(distances: Array, are_landmarks: bool) -> Array:
+    return lax.rsqrt(_nearest(distances, are_landmarks)[1].mean(1) + 1e-6)
 
-    def locally_scaled(distances: Array) -> Array:
-        scale = lax.rsqrt(_nearest(distances, nearest)[1].mean(1) + 1e-6)
-        return distances * scale[:, None] * scale[:landmarks]
 
-    views, shares = [locally_scaled(x) for x in distances], [1.0]
+def _edges(distances: list[Array], scales: list[Array], are_landmarks: bool) -> Graph:
+    """Half the mean of the streams' graphs and half the graph of their product, from distances [B, M]."""
+    own_scales = scales if are_landmarks else [_local_scale(x, False) for x in distances]
+    views, shares = (
+        [x * own[:, None] * scale for x, own, scale in zip(distances, own_scales, scales, strict=True)],
+        [1.0],
+    )
     if len(views) > 1:
         shares = [0.5 / len(views)] * len(views) + [0.5]
-        views.append(jnp.prod(jnp.stack(views) + 1e-3, 0))
-    columns = jnp.concatenate([_nearest(view, nearest)[0] for view in views], 1)
-    votes = np.outer(shares, np.arange(1.0, nearest + 1) ** -1.5).ravel()
-    dense = jnp.zeros_like(views[0]).at[jnp.arange(count)[:, None], columns].add(jnp.asarray(votes, views[0].dtype))
-    dense = dense.at[:landmarks].set((dense[:landmarks] + dense[:landmarks].T) / 2)
-    weights, neighbors = lax.top_k(dense, min(_EDGES, landmarks))
+        views.append(math.prod(view + 1e-3 for view in views))  # type: ignore[arg-type]
+    columns = [_nearest(view, are_landmarks)[0] for view in views]
+    votes = jnp.asarray(np.outer(shares, np.arange(1.0, columns[0].shape[1] + 1) ** -1.5).ravel(), views[0].dtype)
+    dense = jnp.zeros_like(views[0]).at[jnp.arange(len(views[0]))[:, None], jnp.concatenate(columns, 1)].add(votes)
+    weights, neighbors = lax.top_k((dense + dense.T) / 2 if are_landmarks else dense, min(_EDGES, dense.shape[1]))
     return Graph(neighbors, weights)
 
 
-def _embed(kernel: Array) -> Array:
-    """Kernel PCA of `kernel` [N, M], through a randomised singular value decomposition."""
-    landmarks = kernel.shape[1]
-    kernel = kernel - kernel.mean(0)
-    kernel = kernel - kernel.mean(1, keepdims=True)
-    square = kernel[:landmarks]
-    if landmarks > _RANK:
-        probes = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (landmarks, _RANK))
+def _principal_map(kernel: Array) -> Callable[[Array], Array]:
+    """Kernel PCA of the landmarks' `kernel` [M, M], by a randomised decomposition: a map from [B, M] to [B, R]."""
+
+    def centered(rows: Array) -> Array:
+        rows = rows - kernel.mean(0)
+        return rows - rows.mean(1, keepdims=True)
+
+    square = centered(kernel)
+    if len(kernel) > _RANK:
+        probes = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (len(kernel), _RANK))
         square = orthonormalize(square @ jnp.asarray(probes).astype(kernel.dtype)).T @ square
     squares, axes = eigh(square @ square.T)
     gains = jnp.where(squares > 1e-7 * squares[-1], jnp.maximum(squares, 1e-12) ** -0.75, 0)
-    embedding = kernel @ (square.T @ (axes * gains))[:, ::-1]
-    return embedding * lax.rsqrt(jnp.square(embedding).sum(1).mean() + 1e-12)
+    projection = (square.T @ (axes * gains))[:, ::-1]
+    return lambda rows: centered(rows) @ projection
 
 
-def measure(streams: Sequence[Array], vectors: Array | None = None) -> Geometry:
-    """The geometry of N sequences, each seen as several `streams` [N, T, D].
+@jax.default_matmul_precision("highest")
+def measure(frames: Array, widths: Sequence[int], vectors: Array | None = None) -> Geometry:
+    """The geometry of N sequences, `frames` [N, T, D], whose first channels are streams of the given `widths`.
 
     Args:
       vectors: [N, S] a further description, whose dot products are added to the embedding's kernel.
     """
-    count = len(streams[0])
-    landmarks = count if count <= _ALL_PAIRS else _LANDMARKS
+    count = len(frames)
     order = np.random.default_rng(0).permutation(count)  # The pool may be sorted by class.
-    with jax.default_matmul_precision("highest"):
-        distances = [dtw_distances(frames[order], landmarks) for frames in streams]
-        kernel = sum(jnp.exp(-x / (x.mean() + 1e-12)) for x in distances) / len(distances)
-        if vectors is not None:
-            kernel += _VECTOR_SHARE * (vectors[order] @ vectors[order[:landmarks]].T)
-        graph, embedding = _graph(distances), _embed(jnp.asarray(kernel))
-    place = np.argsort(order)
-    return Geometry(Graph(jnp.asarray(order)[graph.neighbors[place]], graph.weights[place]), embedding[place])
+    landmarks, others = np.split(order, [count if count <= _ALL_PAIRS else _LANDMARKS])
+
+    def streams(rows: Array | np.ndarray) -> list[Array]:
+        return jnp.split(frames[rows], np.cumsum(widths), axis=2)[: len(widths)]
+
+    marked = streams(landmarks)
+    among = [dtw_distances(stream) for stream in marked]
+    units, scales = [x.mean() + 1e-12 for x in among], [_local_scale(x, True) for x in among]
+    vectors = jnp.zeros((count, 0), frames.dtype) if vectors is None else vectors
+    marked_vectors = vectors[landmarks].T
+
+    def kernel(rows: Array | np.ndarray, distances: list[Array]) -> Array:
+        warped = sum(jnp.exp(-x / unit) for x, unit in zip(distances, units, strict=True)) / len(distances)
+        return warped + _VECTOR_SHARE * (vectors[rows] @ marked_vectors)
+
+    def place(rows: Array) -> Geometry:
+        distances = [dtw_between(*pair) for pair in zip(streams(rows), marked, strict=True)]
+        return Geometry(_edges(distances, scales, False), embed(kernel(rows, distances)))
+
+    embed = _principal_map(square := kernel(landmarks, among))
+    found = Geometry(_edges(among, scales, True), embed(square))
+    if len(others):  # A block at a time, so that no distances are kept.
+        placed = lax.map(place, in_blocks(jnp.asarray(others)))
+        found = jax.tree.map(lambda a, b: jnp.concatenate([a, lax.collapse(b, 0, 2)]), found, placed)
+    (neighbors, weights), embedding = jax.tree.map(lambda x: x[np.argsort(order)], found)
+    embedding *= lax.rsqrt(jnp.square(embedding).sum(1).mean() + 1e-12)
+    return Geometry(Graph(jnp.asarray(order)[neighbors], weights), embedding)
 
 
 def blend(a: Geometry, b: Geometry, graph_share: float, embedding_share: float) -> Geometry:

@@ -59,7 +59,6 @@ def survey(pool: Sequences, widths: tuple[int, ...], with_geometry: bool) -> Sur
         spreads, axes = eigh(closeness(prototypes, prototypes))
         whiten = axes * lax.rsqrt(jnp.maximum(spreads, 1e-3))
         vectors = jnp.concatenate([_LINEAR_SCALE * summaries, closeness(summaries, prototypes) @ whiten], 1)
-    streams = jnp.split(frames, np.cumsum(widths), axis=2)[: len(widths)]
     first_stream = (jnp.arange(frames.shape[2]) < widths[0]).astype(frames.dtype)
-    geometry = measure(streams, summaries) if with_geometry else None
+    geometry = measure(frames, widths, summaries) if with_geometry else None
     return Survey(first_stream, center, scale, prototypes, whiten, vectors, geometry)

@@ -5,7 +5,7 @@ import pytest
 import ssl_seq
 from ssl_seq.datasets import load_dataset
 from ssl_seq.estimators import SequenceClassifier
-from ssl_seq.features.dtw import dtw_distances
+from ssl_seq.features.dtw import dtw_between, dtw_distances
 from ssl_seq.training import geometry
 from ssl_seq.training.calibration import stack
 from ssl_seq.training.ridge import fit_ridge
@@ -26,7 +26,8 @@ def plain_dtw(x, y, band):
 def test_dtw_equals_the_textbook_recursion(count, length, landmarks, band):
     random = np.random.default_rng(0)
     frames = random.normal(size=(count, length, 3)).astype(np.float32)
-    distances = np.asarray(jax.jit(dtw_distances, static_argnums=1)(frames, landmarks))
+    distances = np.asarray(jax.jit(dtw_distances)(frames))
+    np.testing.assert_allclose(jax.jit(dtw_between)(frames[:landmarks], frames), distances[:landmarks], atol=3e-3)
     for a, b in zip(random.integers(count, size=60), random.integers(landmarks, size=60), strict=True):
         assert distances[a, b] == pytest.approx(plain_dtw(frames[a], frames[b], band), abs=3e-3)
 
@@ -86,7 +87,7 @@ def test_landmarks_find_neighbours_of_the_same_class(monkeypatch):
     monkeypatch.setattr(geometry, "_LANDMARKS", 30)
     labels = np.repeat(np.arange(3), 100)
     frames = labels[:, None, None] + 0.3 * np.random.default_rng(0).normal(size=(300, 6, 2))
-    graph, embedding = jax.jit(geometry.measure)([frames])
+    graph, embedding = jax.jit(geometry.measure, static_argnums=1)(frames, (2,))
     assert len(np.unique(graph.neighbors)) == 30
     assert (graph.averaging().gather(np.eye(3)[labels]).argmax(1) == labels).all()
     assert np.mean(np.square(embedding).sum(1)) == pytest.approx(1, abs=1e-3)

@@ -9,7 +9,8 @@ import numpy as np
 from jax import Array, lax
 
 from ssl_seq.core.chain import Chain
-from ssl_seq.models.crf import Crf, Tokens, dense_scores, sparse_scores
+from ssl_seq.core.linalg import sum_rows
+from ssl_seq.models.crf import Crf, Tokens, dense_scores
 from ssl_seq.training.tagging.windows import GAP, WIDTH, Stream
 
 # From the chain, the scores [windows, WIDTH, K] and the slots [windows, WIDTH] to a sum over the windows.
@@ -77,7 +78,7 @@ def descend(loss: WindowLoss, start: Crf, tokens: Tokens, streams: Sequence[Stre
             scores += dense_scores(weights, dense, jnp.arange(len(rows)) % WIDTH == 0)
             return loss(chain, scores.reshape(*slots.shape, -1), slots)
 
-        gradient = jax.grad(objective, (0, 1, 2))(crf.chain, crf.dense, sparse_scores(crf.sparse, rows, values))
+        gradient = jax.grad(objective, (0, 1, 2))(crf.chain, crf.dense, sum_rows(crf.sparse, rows, values))
         rate = plan.learning_rate * (1 - index / plan.steps)
         chain_squares = jax.tree.map(lambda total, g: total + g * g, squares.chain, gradient[0])
         chain = jax.tree.map(lambda w, g, total: w - rate * g * lax.rsqrt(total), crf.chain, gradient[0], chain_squares)
