@@ -1,51 +1,58 @@
 """Times ssl_seq beside the peers that are installed: `pip install ".[benchmark]"` brings them all.
 
-`times_slower` is a row's warm time over that of ssl_seq on the same task.
+Every measurement goes to benchmark.csv, and the tables of docs/speed.md to benchmark.md.
 """
 
-import itertools
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import jax
 from absl import flags
 
 from experiments import runner
-from experiments.benchmarks import commands, default_method, kernel, pools
+from experiments.benchmarks import commands, default_method, estimators, kernel, methods, pools, sweeps, tagging
+from experiments.benchmarks.report import tables
 from experiments.benchmarks.timing import Row
+from ssl_seq.io import atomic_write
+from ssl_seq.predictor.programs import make_room
 
-_ALL = ("kernel", "shapes", "auto", "commands", "csv", "large", "pools")
-_PARTS = flags.DEFINE_list("parts", "kernel,auto,commands,large", f"Which benchmarks to run, of {', '.join(_ALL)}.")
-
-
-def _rows(part: str, datasets: list[str]) -> Iterator[Row]:
-    if part in ("kernel", "shapes"):
-        return itertools.chain(*map(kernel.benchmark, kernel.OTHERS if part == "shapes" else [kernel.PAPER]))
-    if part == "auto":
-        return itertools.chain(
-            *map(default_method.benchmark, datasets or ["japanese_vowels", "spoken_digits", "mnist"])
-        )
-    return {"commands": commands.small, "csv": commands.big_file, "large": commands.large, "pools": pools.benchmark}[
-        part
-    ]()
+PARTS: dict[str, Callable[[flags.FlagValues], Iterator[Row]]] = {
+    "kernel": lambda given: kernel.benchmark(given.shapes),
+    "estimators": lambda given: estimators.benchmark(given.shapes),
+    "auto": lambda given: default_method.benchmark(given.dataset),
+    "tagging": lambda given: tagging.benchmark(given.conll),
+    "methods": lambda given: methods.benchmark(given.methods),
+    "sweeps": lambda given: sweeps.benchmark(),
+    "commands": lambda given: commands.benchmark(),
+    "table4": lambda given: commands.table4(),
+    "pools": lambda given: pools.benchmark(),
+}
 
 
 def main(experiment: runner.Experiment) -> None:
-    if unknown := set(_PARTS.value) - set(_ALL):
-        raise ValueError(f"unknown part {unknown.pop()!r}; choose from {', '.join(_ALL)}")
+    if unknown := set(experiment.flags.parts) - set(PARTS):
+        raise ValueError(f"unknown part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     jax.config.update("jax_enable_compilation_cache", False)  # Cold means cold.
     experiment.record.append({"device": jax.devices()[0].device_kind, "jax": jax.__version__})
-    rows = []
-    ours: dict[str, float] = {}
-    for part in _PARTS.value:
-        for task, tool, cold, warm, note in _rows(part, experiment.flags.dataset):
-            print(f"{task}: {tool} {warm:.4f} s", file=sys.stderr)
-            ours.setdefault(task, warm)
-            rows.append([task, tool, round(cold, 2), float(f"{warm:.3g}"), round(warm / ours[task], 1), note])
-    experiment.save_table(["task", "tool", "cold_seconds", "seconds", "times_slower", "note"], rows)
+    measured: dict[str, list[Row]] = {}
+    for part in experiment.flags.parts:
+        for row in PARTS[part](experiment.flags):
+            print(
+                f"{row.task}: {row.tool} {row.cold_seconds:.3g} s, then {row.seconds:.3g} s. {row.note}",
+                file=sys.stderr,
+            )
+            measured.setdefault(part, []).append(row)
+            make_room()
+    experiment.save_table(["part", *Row._fields], [[part, *row] for part, rows in measured.items() for row in rows])
+    with atomic_write(experiment.path(".md")) as file:
+        file.write(tables(measured).encode())
 
 
 if __name__ == "__main__":
+    flags.DEFINE_list("parts", list(PARTS), "Which benchmarks to run.")
+    flags.DEFINE_list("shapes", [], "For kernel and estimators: only these, such as `paper` or `wide`.")
+    flags.DEFINE_list("methods", [], "For methods: only these.")
+    flags.DEFINE_list("conll", [], "For tagging: also this training file, test file and CRF++ template.")
     runner.run(main)

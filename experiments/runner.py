@@ -19,8 +19,9 @@ from ssl_seq.cli.sweeping import Plan, fingerprint, run_plan
 from ssl_seq.datasets import Dataset, load_dataset
 from ssl_seq.datasets.problems import cut, encode
 from ssl_seq.io import save_csv, write_csv
-from ssl_seq.io.sweep_folder import save_json
-from ssl_seq.methods.registry import METHODS, make_methods
+from ssl_seq.io.writing import save_json
+from ssl_seq.methods.making import make_methods
+from ssl_seq.methods.registry import METHODS
 from ssl_seq.sweeps.classification import prepare
 from ssl_seq.sweeps.results import Results, interval
 from ssl_seq.sweeps.subsets import draw_subsets
@@ -118,17 +119,17 @@ class Experiment:
         self.record.append(plan.settings())
         return run_plan(plan, curves=curves)
 
-    def _path(self, suffix: str) -> Path:
+    def path(self, suffix: str) -> Path:
         given = {name: self.flags[name].value for name in self.flags}
         save_json(Path(self.flags.output) / f"{self.name}.settings.json", {"flags": given, "sweeps": self.record})
         return Path(self.flags.output) / f"{self.name}{suffix}"
 
     def save_table(self, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        save_csv(self._path(".csv"), header, rows)
+        save_csv(self.path(".csv"), header, rows)
         write_csv(sys.stdout, header, rows)
 
     def save_figure(self, figure: Figure) -> None:
-        plots.save_figure(path := self._path(".png"), figure)
+        plots.save_figure(path := self.path(".png"), figure)
         print(path)
 
 

@@ -9,7 +9,8 @@ from experiments.runner import Experiment, Variant
 from ssl_seq.cli.sweeping import Plan, fingerprint
 from ssl_seq.datasets import toy
 from ssl_seq.io import Corpus
-from ssl_seq.methods.registry import METHODS, option_names
+from ssl_seq.methods.making import option_names
+from ssl_seq.methods.registry import METHODS
 from ssl_seq.sweeps.results import Results
 
 # One frame needs no temperature or margin, and the points need no prior.

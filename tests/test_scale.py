@@ -88,6 +88,8 @@ def test_the_layout_for_accelerators_gives_the_same_scores(monkeypatch):
     sequences, labels = strokes(0, 300)
     task = ssl_seq.make_task(ssl_seq.pack(sequences), np.arange(900), labels, 3, jax.random.key(0))
     method = ssl_seq.make_method("hmm", states=3)
+    monkeypatch.setattr(tiles, "_SMALL_CPU_CELLS", 0)
+    monkeypatch.setattr(jax, "default_backend", lambda: "cpu")
     expected, layout = method.init(task, None).hmm, tiles.plan(task.pool, 3, 3)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     assert tiles.plan(task.pool, 3, 3) != layout

@@ -1,8 +1,10 @@
 """`auto` beside MiniRocket with self-training, with 5 labels in each class of at most 150 sequences."""
 
+import functools
 import importlib.util
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import RidgeClassifierCV
@@ -47,15 +49,20 @@ class SelfTrainedRocket:
         return self.ridge.predict(self.scaler.transform(self.rocket.transform(self._resampled(sequences))))
 
 
-def benchmark(name: str) -> Iterator[Row]:
+def benchmark(names: list[str]) -> Iterator[Row]:
+    for name in names or ["japanese_vowels", "spoken_digits", "mnist"]:
+        yield from _compare(name)
+
+
+def _compare(name: str) -> Iterator[Row]:
     data = cut(load_dataset(name), 150, 100)
     classes, truth = np.unique(data.train.labels, return_inverse=True)
     labels = np.where(np.isin(np.arange(len(truth)), ssl_seq.draw_subsets(truth, 5, 1)), truth, -1)
     pool, test, name = data.train.sequences(), data.test.sequences(), Path(name).stem
-    tools = {"ssl_seq": SequenceClassifier()} | (
-        {"MiniRocket": SelfTrainedRocket()} if importlib.util.find_spec("aeon") else {}
-    )
+    tools: dict[str, Any] = {"ssl_seq": SequenceClassifier()}
+    if importlib.util.find_spec("aeon"):
+        tools["MiniRocket"] = SelfTrainedRocket()
     for tool, model in tools.items():
-        yield timed(f"fit {name}", tool, lambda model=model: model.fit(pool, labels), 3)  # type: ignore[misc]
-        row = timed(f"predict {name}", tool, lambda model=model: model.predict(test), 5)  # type: ignore[misc]
+        yield timed(f"{name}: fit", tool, functools.partial(model.fit, pool, labels))
+        row = timed(f"{name}: predict", tool, functools.partial(model.predict, test))
         yield row._replace(note=f"error {np.mean(classes[model.predict(test)] != data.test.labels):.1%}")

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from experiments import sampled
-from experiments.benchmarks.commands import run_twice
-from experiments.benchmarks.timing import Row
+from experiments.benchmarks.timing import Row, timed_process
 from ssl_seq.estimators import SequenceClassifier
 
 _CLASSES, _CHANNELS, _LABELED, _DRAWN = 5, 3, 25, 50_000
@@ -27,8 +26,8 @@ def benchmark() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := f"{folder}/pool.npy", np.tile(sequences, (20, 1, 1)))
         for method, count in ("auto", 5_000), ("auto", _DRAWN), ("iha", 20 * _DRAWN):
-            task = f"fit {method} to {count:,} sequences of {sampled.FRAMES}x{_CHANNELS}"
-            yield run_twice(task, ["-m", __name__, method, path, str(count)], times=1)
+            task = f"`{method}` on {count:,} sequences"
+            yield timed_process(task, ["-m", __name__, method, path, str(count)], again=int(method == "auto"))
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def _labels(table: Table, column: int, owners: np.ndarray, ids: list[str]) -> li
     rows = np.flatnonzero(codes >= 0)
     first = np.full(len(ids), len(codes))
     np.minimum.at(first, owners[rows], rows)
-    chosen = np.append(codes, -1)[first]
+    chosen = np.concatenate([codes, [-1]])[first]
     conflicts = rows[codes[rows] != chosen[owners[rows]]]
     if len(conflicts):
         row, owner = conflicts[0], owners[conflicts[0]]

@@ -83,7 +83,7 @@ def _order(
     rows = slice(None) if grouped is None else grouped
     sorted_owners, times = owners[rows], times[rows]
     same_sequence = sorted_owners[1:] == sorted_owners[:-1]
-    steps_back = same_sequence & (np.diff(times) < 0)
+    steps_back = same_sequence & (times[1:] < times[:-1])
     if not steps_back.any():
         return grouped
     keys = pa.record_batch({"owner": sorted_owners, "time": times})
@@ -92,7 +92,7 @@ def _order(
     order = order if grouped is None else grouped[order]
     # Where a sequence's rows are in order already, the file has settled these two doubts.
     reordered = same_sequence & np.isin(sorted_owners[1:], sorted_owners[1:][steps_back], kind="table")
-    doubts = {"repeats a time in a sequence whose rows are out of order, so the order is unknown": gaps == 0}
+    doubts = {"repeats a time in a sequence whose rows are out of order, so the order is unknown": ~gaps.astype(bool)}
     if times.dtype.kind == "m":
         doubts["may belong to a sequence that runs past midnight; add the dates"] = gaps > np.timedelta64(12, "h")
     for cause, doubtful in doubts.items():

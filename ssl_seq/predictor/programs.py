@@ -5,6 +5,8 @@ from pathlib import Path
 
 import jax
 
+_FULL = 0.6
+
 
 def make_room() -> None:
     """Drops JAX's compiled programs once they fill much of Linux's table of memory maps.
@@ -12,7 +14,6 @@ def make_room() -> None:
     A fit on a new shape adds thousands of maps, and the compiler aborts the process when the table is full.
     """
     with contextlib.suppress(OSError):  # Other systems have no such table.
-        if Path("/proc/self/maps").read_bytes().count(b"\n") > 0.6 * int(
-            Path("/proc/sys/vm/max_map_count").read_text()
-        ):
+        used = Path("/proc/self/maps").read_bytes().count(b"\n")
+        if used > _FULL * int(Path("/proc/sys/vm/max_map_count").read_text()):
             jax.clear_caches()

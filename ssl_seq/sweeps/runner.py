@@ -110,26 +110,27 @@ def run_chunks(
     """
     size = runs_per_chunk(len(subsets), max(problems[name].cells(method) for name, method in methods.items()))
 
-    def unfinished(runs: np.ndarray) -> list[str]:
-        return [name for name in methods if not all((name, run) in finished for run in runs.tolist())]
-
-    def run_chunk(names: list[str], runs: np.ndarray, call: Callable = operator.call) -> Iterator[dict[str, list]]:
-        """For each of the named methods in turn, the accuracies of its models in each round."""
-        runs, done = np.resize(runs, size), {}
-        for name in names:
+    def run_chunk(runs: np.ndarray, call: Callable = operator.call) -> Iterator[dict[str, list] | None]:
+        """For each method in turn, the accuracies of its models in each round, or None if they are known."""
+        padded, done = np.resize(runs, size), {}
+        for name, method in methods.items():
+            if all((name, run) in finished for run in runs.tolist()):
+                yield None
+                continue
             problem, state = problems[name], None
-            for stage in stages(methods[name]):
+            for stage in stages(method):
                 if (id(problem), stage) not in done:
-                    done[id(problem), stage] = call(_train, stage, problem, subsets[runs], key, runs, state, curves)
+                    done[id(problem), stage] = call(_train, stage, problem, subsets[padded], key, padded, state, curves)
                 state, history = done[id(problem), stage]
-            yield {model: [call(_evaluate, problem, x[model]) for x in history] for model in methods[name].reports}
+            yield {model: [call(_evaluate, problem, x[model]) for x in history] for model in method.reports}
 
     every, at_once = np.arange(len(subsets)), size * side_by_side()
     with compiling_ahead() as ahead:
-        list(run_chunk(unfinished(every), every, ahead))
+        list(run_chunk(every, ahead))
     for runs in np.split(every, every[at_once::at_once]):
-        names, chunks = unfinished(runs), np.split(runs, range(size, len(runs), size))
-        under_way = [run_chunk(names, chunk) for chunk in chunks]
-        for name in names:
+        chunks = np.split(runs, range(size, len(runs), size))
+        under_way = list(map(run_chunk, chunks))
+        for name in methods:
             for chunk, models in zip(chunks, map_side_by_side(next, under_way), strict=True):
-                yield Finished(name, chunk, {model: np.stack(x, 1)[: len(chunk)] for model, x in models.items()})
+                if models is not None:
+                    yield Finished(name, chunk, {model: np.stack(x, 1)[: len(chunk)] for model, x in models.items()})

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 import jax
 
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 _MOST_THREADS = 8  # Each holds a program's working memory.
 _compiled: weakref.WeakSet = weakref.WeakSet()
 
@@ -31,7 +32,7 @@ def side_by_side() -> int:
 @contextlib.contextmanager
 def _threads(count: int) -> Iterator[Callable[..., Future]]:
     """A `submit` whose work has the caller's JAX settings, which are local to a thread."""
-    x64, device = jax.config.jax_enable_x64, jax.config.jax_default_device
+    x64, device = jax.enable_x64.value, jax.default_device.value
 
     def as_caller(function: Callable, *arguments: Any) -> Any:
         with jax.enable_x64(x64), jax.default_device(device):

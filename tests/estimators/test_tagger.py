@@ -38,7 +38,7 @@ def test_a_tag_unseen_in_training_counts_as_wrong_and_an_unknown_one_not_at_all(
 
 def test_blocks_give_the_same_tags(monkeypatch):
     whole = crf().predict(TEST)
-    monkeypatch.setattr(predictor.Tagger._blocks, "__defaults__", (50,))
+    monkeypatch.setattr(predictor, "_BLOCK_TOKENS", 50)
     assert crf().predict(TEST) == whole
 
 

@@ -29,6 +29,14 @@ def test_figures_are_drawn(tmp_path, arguments):
     assert (tmp_path / f"{arguments[0]}.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_benchmark_tabulates_peers_that_give_our_scores(tmp_path):
+    assert run("benchmark", tmp_path, "--parts", "kernel", "--shapes", "tiny").returncode == 0
+    measured = pd.read_csv(tmp_path / "benchmark.csv")
+    assert {"ssl_seq", "hmmlearn"} <= set(measured.tool)
+    assert measured.note.isna().all()
+    assert (tmp_path / "benchmark.md").read_text().count("| tiny: ") == 3
+
+
 def test_an_unreadable_image_is_named(tmp_path):
     for label in "ab":
         (tmp_path / "images" / label).mkdir(parents=True)
