@@ -12,7 +12,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-_BUDGET = 1.5  # Seconds of warm calls, after which no more are made.
+_BUDGET = 1.0  # Seconds of warm calls, after which no more are made.
 _MOST_CALLS = 100
 
 # A child starts with its parent's peak memory, so a small process stands between us and the one that is measured.

@@ -126,16 +126,14 @@ def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, 
     return _Forward(alpha - top[:, None], jnp.where(tile.time == 0, 0, forward.offset) + top)
 
 
-def _scan_chunk(
-    is_small: bool, semiring: Semiring, model: _Model, start: _Forward, tiles: Tiles, ticks: Array
-) -> Array:
-    """[1, C, lanes] totals of a single chunk. It needs no branches, and so compiles much sooner."""
+def _scan_small(semiring: Semiring, model: _Model, start: _Forward, tiles: Tiles, ticks: Array) -> Array:
+    """[1, C, lanes] totals of a small batch. With no branches or checkpoints, it compiles much sooner."""
 
     def visit(forward: _Forward, inputs: tuple[Tiles, Array]) -> tuple[_Forward, None]:
         return _advance(semiring, model, forward, *inputs), None
 
     model = model.of_strips(None if tiles.group is None else tiles.group[0])
-    forward, _ = lax.scan(visit if is_small else _checkpoint(visit), start, (tiles, ticks))
+    forward, _ = lax.scan(visit, start, (tiles, ticks))
     return forward.total(model.chain, semiring, ticks[-1])[None]
 
 
@@ -190,7 +188,7 @@ def _log_partition(
     dtype = jnp.result_type(*jax.tree.leaves((sequences.frames, weights)))
     zeros = jnp.zeros((count if group is None else layout.strips, states, layout.lanes), dtype)
     ticks = jnp.arange(len(tiles.time) * (layout.steps + 1)).reshape(-1, layout.steps + 1) * states
-    scan = functools.partial(_scan_chunk, layout.is_small) if layout.chunks == 1 else _scan_chunks
+    scan = _scan_small if layout.is_small else _scan_chunks
     totals = scan(semiring, _Model(chain, _moves(chain, semiring), emit), _Forward(zeros, zeros[:, 0]), tiles, ticks)
     if classes is None:
         return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)

@@ -21,6 +21,7 @@ class Sequences:
       lengths: [N]. A sequence of length 0 is padding.
       max_length: static bound on `lengths`.
       max_frames: static bound on the sum of `lengths`.
+      is_loose: whether that bound is likely far too high, as it is for a subset of very uneven sequences.
     """
 
     frames: Array
@@ -28,6 +29,7 @@ class Sequences:
     lengths: Array
     max_length: int = dataclasses.field(metadata={"static": True})
     max_frames: int = dataclasses.field(metadata={"static": True})
+    is_loose: bool = dataclasses.field(default=False, metadata={"static": True})
 
     @property
     def count(self) -> int:
@@ -39,7 +41,8 @@ class Sequences:
         bound = len(rows) * self.max_length
         bound = min(bound, self.max_frames) if distinct else bound
         starts, lengths = jnp.asarray(self.starts)[rows], jnp.asarray(self.lengths)[rows]
-        return Sequences(self.frames, starts, lengths, self.max_length, bound)
+        is_loose = self.is_loose or 4 * self.max_frames < self.count * self.max_length
+        return Sequences(self.frames, starts, lengths, self.max_length, bound, is_loose)
 
     def with_frames(self, frames: Array) -> "Sequences":
         """The same sequences over other per-frame values, [F, anything]."""

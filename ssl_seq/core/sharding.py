@@ -31,7 +31,7 @@ def over_sequences(function: Callable, shared: Any, sequences: Sequences, per_se
 
     def on_device(shared: Any, frames: Array, starts: Array, lengths: Array, own: Array | None) -> Array:
         bound = min(sequences.max_frames, len(starts) * longest)
-        return function(shared, Sequences(frames, starts, lengths, longest, bound), own)
+        return function(shared, Sequences(frames, starts, lengths, longest, bound, sequences.is_loose), own)
 
     rows = jax.tree.map(
         lambda x: jnp.pad(x, (0, -count % mesh.shape[AXIS])), (sequences.starts, sequences.lengths, per_sequence)

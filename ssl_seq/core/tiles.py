@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     strips: int  # Per chunk.
     lanes: int  # Per strip.
     steps: int  # Per tile.
-    is_small: bool = False  # Whether gradients can afford to store every step.
+    is_small: bool = False  # One chunk, with no tile skipped and every step stored for gradients.
 
 
 class Tiles(NamedTuple):
@@ -52,7 +52,7 @@ def _even_part(total: int, most: int) -> int:
 
 def _aligned(lanes: int) -> int:
     """Rounded up to whole vectors, and to the 64 columns that a CPU's matrix product takes at a time."""
-    unit = 1 if lanes < 8 else 8 if lanes < 256 else 64
+    unit = 1 if lanes < 8 else 8 if lanes <= 256 else 64
     lanes = unit * _ceil(lanes, unit)
     return lanes + unit if lanes in (128, 256, 512) else lanes  # Rows of those sizes collide in the cache.
 
@@ -61,6 +61,7 @@ def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
     """The layout that suits the device, when a lane holds `cells` numbers."""
     count, longest, on_cpu = sequences.count, sequences.max_length, jax.default_backend() == "cpu"
     filled = sequences.max_frames // longest  # The lanes that the frames would fill without gaps.
+    filled = min(filled, count // 3) if sequences.is_loose else filled
     most = max(1, (_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS) // cells)
     is_small = count * longest * cells <= (_SMALL_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS)
     if filled < 0.7 * count and not is_small:
@@ -84,7 +85,7 @@ def emits_by_tile(cells: int) -> bool:
 
 
 def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[Tiles, Array, Array, Array]:
-    """The tiles, and for each sequence the chunk's last tile (0 if there is one chunk), the strip and the lane.
+    """The tiles, and for each sequence the chunk's last tile (0 for a small batch), the strip and the lane.
 
     Args:
       group: [N] integers below `layout.groups`, or None if that is 1.
@@ -109,8 +110,8 @@ def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[
 
 def _schedule(sequences: Sequences, layout: Layout, longest: Array) -> tuple[Array, Array, Array]:
     """Each tile's chunk and first time, and each chunk's last tile, given each chunk's `longest` sequence."""
-    (groups, chunks, strips, lanes, steps, _), bound = layout, sequences.max_length
-    if chunks == 1:
+    (groups, chunks, strips, lanes, steps, is_small), bound = layout, sequences.max_length
+    if is_small:
         return jnp.zeros(_ceil(bound, steps), int), jnp.arange(0, bound, steps), jnp.zeros(1, int)
     # Past a group's first, no strip is longer than the mean of the one before it. The same holds for chunks.
     rows = (sequences.max_frames // lanes + groups * bound) // strips + bound * (strips > 1)
