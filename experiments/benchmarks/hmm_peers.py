@@ -58,7 +58,8 @@ def hmmlearn(work: Workload) -> Calls:
     from hmmlearn.hmm import GaussianHMM
 
     def model(start: np.ndarray, moves: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> Any:
-        peer = GaussianHMM(len(start), "full", n_iter=1, init_params="", implementation="scaling")
+        form = "scaling" if means.shape[1] < 32 else "log"  # The faster form underflows on wide frames.
+        peer = GaussianHMM(len(start), "full", n_iter=1, init_params="", implementation=form)
         peer.n_features, peer.startprob_, peer.transmat_ = means.shape[1], start, moves
         peer.means_, peer.covars_ = means, covariances
         return peer

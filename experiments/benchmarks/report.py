@@ -14,6 +14,8 @@ def _cell(row: Row | None, first: Row, with_peers: bool) -> str:
     """Our own times are cold / warm. A peer's is warm, with how many times the first column's that is."""
     if row is None:
         return ""
+    if math.isnan(row.seconds) and math.isnan(row.cold_seconds):
+        return row.note
     if with_peers and row is not first:
         text = f"{_number(row.seconds)} ({_number(row.seconds / first.seconds)}×)"
     else:

@@ -37,7 +37,7 @@ def _per_run(name: str, problem: Classification, states: int | tuple[int, ...]) 
     subsets, task = ssl_seq.draw_subsets(np.asarray(problem.labels), 5, _RUNS), f"`{name}`, per run"
     with _compilations() as names:
         row = timed(task, "ssl_seq", lambda: ssl_seq.sweep(methods, problem, subsets, key), 1 / _RUNS)
-    yield row._replace(note=f"{names.count('jit(_train)')} stages compiled")
+    yield row._replace(note=f"compilations of stages: {names.count('jit(_train)')}")
     labels = np.where(np.isin(np.arange(problem.pool.count), subsets[0]), problem.labels, -1)
     pool, test, model = ssl_seq.unpack(problem.pool), ssl_seq.unpack(problem.test), SequenceClassifier(name)
     yield timed(task, "single fit and predict", lambda: model.fit(pool, labels).predict(test))

@@ -10,6 +10,7 @@ import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.ad_checkpoint import checkpoint_name
 from jax.tree_util import Partial
 
 from ssl_seq.core.semirings import KEPT, LOG, MASK, MAX, Sampling, Semiring
@@ -119,6 +120,8 @@ def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, 
     if at_once := emits_by_tile(forward.alpha.size * steps):
         scores = _emit(emit, tile.frames, strips)
         values = jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
+        if jax.tree.leaves(emit) and values.size <= jax.tree.leaves(tile.frames)[0].size:
+            values = checkpoint_name(values, KEPT)
     else:
         values = jax.tree.map(lambda x: x.swapaxes(0, 1), tile.frames)
     alpha, _ = lax.scan(step, forward.alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))

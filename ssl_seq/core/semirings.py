@@ -15,7 +15,7 @@ from jax.ad_checkpoint import checkpoint_name
 from ssl_seq.core.sharding import AXIS
 
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
-KEPT = "kept"  # Names what a checkpoint should store, since it costs K times more to compute than to keep.
+KEPT = "kept"  # Names what a checkpoint should store, being costly to compute and no larger than the input.
 
 # log(1 + exp(-gap)) is one over the square of a polynomial in the gap, to float32's rounding. On a CPU that takes a
 # third of the time of exp and log. For a huge gap the polynomial overflows, and the result is rightly zero.

@@ -2,10 +2,11 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from ssl_seq.core.chain import Chain
-from ssl_seq.core.gaussians import identity_features, outer_features, quadratic_size
+from ssl_seq.core.gaussians import feature_order, features, identity_features, outer_features, quadratic_size
 from ssl_seq.core.sequences import frame_index
 from ssl_seq.core.topology import is_allowed
 from ssl_seq.training.em import Prior, Statistics
@@ -28,23 +29,22 @@ def even_statistics(labeled: Labeled, chain: Chain, kind: str, floor: Array | fl
 
     def add_block(sums: Array, block: list[Array]) -> tuple[Array, None]:
         rows, cell, weight = block
-        frames = batch.frames[rows]
-        quadratic = outer_features(frames, size) + floor * identity_features(size, channels)
-        values = jnp.concatenate([jnp.ones_like(frames[:, :1]), frames, quadratic], axis=1)
-        return sums.at[cell].add(weight[:, None] * values), None
+        shares = jnp.where(cell[:, None] == jnp.arange(classes * states), weight[:, None], 0)
+        return sums + jnp.matmul(features(batch.frames[rows].T, size), shares, precision="highest"), None
 
-    blocks = -(-len(owner) * size // _BLOCK_NUMBERS)
+    blocks = -(-len(owner) * max(size, classes * states) // _BLOCK_NUMBERS)
     per_frame = batch.starts[owner] + time, label * states + state, weight
     inputs = [jnp.pad(x, (0, -len(x) % blocks)).reshape(blocks, -1) for x in per_frame]
     inputs[0] = jnp.where(inputs[2] > 0, inputs[0], batch.starts[0])
-    sums, _ = jax.lax.scan(add_block, jnp.zeros((classes * states, 1 + channels + size), weight.dtype), inputs)
-    sums = sums.reshape(classes, states, -1)
+    sums, _ = jax.lax.scan(add_block, jnp.zeros((1 + channels + size, classes * states), weight.dtype), inputs)
+    sums = sums[np.argsort(feature_order(size, channels))].T.reshape(classes, states, -1)
     counts, class_counts = sums[..., 0], jnp.zeros(classes, weight.dtype).at[labeled.labels].add(labeled.weights)
     visits = jnp.minimum(class_counts[:, None], counts)
     moves = (counts - visits)[..., None] * jnp.eye(states) + visits[..., None] * jnp.eye(states, k=1)
     starts = class_counts[:, None] * jnp.eye(states)[0]
     chain_counts = Chain(starts, moves, jnp.zeros_like(starts), chain.reach)
-    return Statistics(class_counts, chain_counts, counts, sums[..., 1 : 1 + channels], sums[..., 1 + channels :])
+    quadratic = sums[..., 1 + channels :] + floor * counts[..., None] * identity_features(size, channels)
+    return Statistics(class_counts, chain_counts, counts, sums[..., 1 : 1 + channels], quadratic)
 
 
 def pooled_prior(statistics: Statistics, chain: Chain, covariance_frames: Array | float, floor: Array | float) -> Prior:
