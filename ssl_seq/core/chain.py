@@ -74,7 +74,7 @@ def propagate(chain: Chain, alpha: Array) -> Array:
 
 
 def _emit(emit: Partial, frames: Any, strips: int) -> Array:
-    """[strips * C, K, B] scores of `frames` [strips, ..., D], where the arrays of `emit` lead with [strips, C]."""
+    """[strips * C, K, B] scores of `frames` [strips * B, D], where the arrays of `emit` lead with [strips, C]."""
     frames = jax.tree.map(lambda x: x.reshape(strips, -1, x.shape[-1]).mT, frames)
     if strips == 1:
         return operator.call(*jax.tree.map(lambda x: x[0], (emit, frames)))
@@ -123,7 +123,7 @@ def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, 
         if jax.tree.leaves(emit) and values.size <= jax.tree.leaves(tile.frames)[0].size:
             values = checkpoint_name(values, KEPT)
     else:
-        values = jax.tree.map(lambda x: x.swapaxes(0, 1), tile.frames)
+        values = jax.tree.map(lambda x: x.reshape(strips, steps, lanes, x.shape[-1]).swapaxes(0, 1), tile.frames)
     alpha, _ = lax.scan(step, forward.alpha, (values, tile.time + jnp.arange(steps), ticks[:-1]))
     top = lax.stop_gradient(alpha).max(1)
     return _Forward(alpha - top[:, None], jnp.where(tile.time == 0, 0, forward.offset) + top)

@@ -19,6 +19,7 @@ _STEPS = 8  # Frames per tile: the interval at which scores are renormalised and
 _CPU_CELLS = 330_000  # Cells per step: enough for XLA to use several cores, few enough for the cache.
 _CPU_GROUPED_LANES = 1024  # One class's chain is too little work per lane to be worth several cores.
 _ACCELERATOR_CELLS = 32_000_000
+_MOST_PADDING = 16  # Times the frames.
 # A batch with so few cells in all is one chunk of long tiles: compiling costs it more than padding and memory do.
 _SMALL_CPU_CELLS, _SMALL_STEPS = 2_600_000, 48
 
@@ -35,7 +36,7 @@ class Layout(NamedTuple):
 class Tiles(NamedTuple):
     """The scan's inputs."""
 
-    frames: Array  # [tiles, strips, steps, lanes, D], or a pytree of such
+    frames: Array  # [tiles, strips * steps * lanes, D], or a pytree of such. With more axes, XLA would copy it.
     time: Array  # [tiles] time of the tile's first step
     lengths: Array  # [tiles, strips, lanes]
     group: Array | None  # [tiles, strips]
@@ -61,12 +62,13 @@ def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
     """The layout that suits the device, when a lane holds `cells` numbers."""
     count, longest, on_cpu = sequences.count, sequences.max_length, jax.default_backend() == "cpu"
     filled = sequences.max_frames // longest  # The lanes that the frames would fill without gaps.
+    padded_cells, few = count * longest * cells, _SMALL_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS
+    is_small = padded_cells <= few and count <= _MOST_PADDING * filled
     filled = min(filled, count // 3) if sequences.is_loose else filled
     most = max(1, (_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS) // cells)
-    is_small = count * longest * cells <= (_SMALL_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS)
     if filled < 0.7 * count and not is_small:
         # The first chunk may be nearly all padding. On an accelerator, steps cost more than that.
-        most = min(most, max(filled // 8, min(filled // 2, 320)) if on_cpu else 16 * filled)
+        most = min(most, max(filled // 8, min(filled // 2, 320)) if on_cpu else _MOST_PADDING * filled)
     steps = _even_part(longest, _SMALL_STEPS if is_small else _STEPS)
     if groups == 1:
         lanes = _aligned(count if is_small else _even_part(count, most))
@@ -103,7 +105,7 @@ def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[
     times = time[:, None, None, None] + jnp.arange(steps)[:, None]
     # Padding repeats a real frame, so that whatever lies between sequences is never read.
     index = starts[:, :, None] + jnp.maximum(jnp.minimum(times, lengths[:, :, None] - 1), 0)
-    frames = jax.tree.map(lambda x: jnp.take(x, index, axis=0, mode="clip"), sequences.frames)
+    frames = jax.tree.map(lambda x: jnp.take(x, index.reshape(len(time), -1), axis=0, mode="clip"), sequences.frames)
     tiles = Tiles(frames, time, lengths, None if group is None else groups.max(2))
     return tiles, last_tiles[slot // (strips * lanes)], slot // lanes % strips, slot % lanes
 

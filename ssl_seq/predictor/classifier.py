@@ -20,7 +20,7 @@ from ssl_seq.models.scorer import Scorer, project
 from ssl_seq.predictor.blocks import even_blocks
 from ssl_seq.sweeps.threads import map_side_by_side
 
-_BLOCK_FRAMES = 2**18
+_BLOCK_FRAMES = 2**17  # The memory of larger blocks goes back to the system each time, which is slow.
 
 
 def misfits(hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:

@@ -81,9 +81,11 @@ def test_any_lengths_and_groups_fit_the_tiles(layout, lengths, groups):
     batch = ssl_seq.Sequences(frames, np.cumsum(lengths) - lengths, lengths, 30, 100 * (lengths.sum() // 100 + 1))
     laid, tile, strip, lane = jax.device_get(jax.jit(tiles.lay_out, static_argnums=1)(batch, layout, groups))
     for n in np.flatnonzero(lengths):
-        own = slice(tile[n] - laid.time[tile[n]] // laid.frames.shape[2], tile[n] + 1)
+        own = slice(tile[n] - laid.time[tile[n]] // layout.steps, tile[n] + 1)
         assert (laid.group[own, strip[n]] == groups[n]).all()
-        seen = laid.frames[own, strip[n], :, lane[n], 0].ravel()[: lengths[n]]
+        seen = laid.frames.reshape(-1, layout.strips, layout.steps, layout.lanes)[own, strip[n], :, lane[n]].ravel()[
+            : lengths[n]
+        ]
         np.testing.assert_array_equal(seen, batch.starts[n] + np.arange(lengths[n]))
 
 

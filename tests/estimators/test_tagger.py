@@ -107,3 +107,11 @@ def test_auto_gains_from_untagged_text(corpora):
     sentences, tags = [train.sentences[row] for row in rows], [train.tags[row] for row in rows[:30]]
     auto = SequenceTagger().fit(sentences, tags + [None] * 470).score(test.sentences[:300], test.tags[:300])
     assert auto > SequenceTagger("crf").fit(sentences[:30], tags).score(test.sentences[:300], test.tags[:300]) + 0.03
+
+
+def test_an_error_in_a_later_block_names_the_sentence_as_the_caller_counts(monkeypatch):
+    good, bad = [{"word": "a", "size": 1.0}], [{"word": "a", "size": np.inf}]
+    tagger = SequenceTagger("crf", min_steps=1).fit([good, good], [["X"], ["Y"]])
+    monkeypatch.setattr(predictor, "_BLOCK_TOKENS", 50)
+    with pytest.raises(ValueError, match="Sentence 9, token 0"):
+        tagger.predict([good] * 9 + [bad])

@@ -27,6 +27,7 @@ class Text(NamedTuple):
     lengths: np.ndarray
     columns: list[Column]
     dicts: list[Mapping[str, Any]] | None = None  # The tokens themselves, if they are feature dicts.
+    numbers: np.ndarray | None = None  # [N] the sentences' places in the caller's text, if this is a part of it.
 
     @property
     def times(self) -> np.ndarray:
@@ -34,7 +35,7 @@ class Text(NamedTuple):
         return np.arange(self.lengths.sum()) - np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
 
     def place(self, token: int) -> str:
-        return _place(self.lengths, token)
+        return _place(self.lengths, token, self.numbers)
 
     def take(self, chosen: np.ndarray) -> "Text":
         """The sentences for which `chosen` [N] is true."""
@@ -44,7 +45,8 @@ class Text(NamedTuple):
         for column in self.columns:
             used, ids = np.unique(column.ids[kept], return_inverse=True)
             columns.append(Column([column.values[at] for at in used.tolist()], ids.astype(np.int32)))
-        return Text(self.lengths[chosen], columns, self.dicts and list(itertools.compress(self.dicts, kept)))
+        numbers = np.flatnonzero(chosen) if self.numbers is None else self.numbers[chosen]
+        return Text(self.lengths[chosen], columns, self.dicts and list(itertools.compress(self.dicts, kept)), numbers)
 
     def sequences(self, frames: np.ndarray) -> Sequences:
         """The sentences over `frames` [F, D], then at least one empty sentence, with which a task pads its rows."""
@@ -136,9 +138,9 @@ def _word(token: Mapping[str, Any]) -> str:
     return str(token["word"]) if "word" in token else next((v for v in token.values() if isinstance(v, str)), "")
 
 
-def _place(lengths: np.ndarray, token: int) -> str:
+def _place(lengths: np.ndarray, token: int, numbers: np.ndarray | None = None) -> str:
     sentence = int(np.searchsorted(np.cumsum(lengths), token, side="right"))
-    return f"Sentence {sentence}, token {token - lengths[:sentence].sum()}"
+    return f"Sentence {sentence if numbers is None else numbers[sentence]}, token {token - lengths[:sentence].sum()}"
 
 
 def _refuse_odd_token(lengths: np.ndarray, descriptions: list[str]) -> None:
