@@ -3,7 +3,8 @@
 Everything here is a pure function or a pytree. The estimators are in `ssl_seq.estimators`.
 """
 
-from ssl_seq.core.chain import Chain, log_partition, marginals, sample_paths, viterbi
+from ssl_seq.core.chain import Chain, log_partition
+from ssl_seq.core.paths import marginals, sample_paths, viterbi
 from ssl_seq.core.semirings import LOG, MASK, MAX
 from ssl_seq.core.sequences import Sequences, from_flat, from_padded, pack, unpack
 from ssl_seq.core.sharding import device_mesh

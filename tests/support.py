@@ -61,5 +61,10 @@ def assert_trees_close(a, b, tolerance=1e-4):
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=tolerance, atol=tolerance), a, b)
 
 
+def assert_repeats(a, b):
+    """Exactly on a CPU. An accelerator adds in no fixed order."""
+    assert_trees_close(a, b, 0 if jax.default_backend() == "cpu" else 1e-2)
+
+
 def largest_difference(a, b):
     return max(float(np.abs(x - y).max()) for x, y in zip(jax.tree.leaves(a), jax.tree.leaves(b), strict=True))

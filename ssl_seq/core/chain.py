@@ -1,9 +1,8 @@
-"""The chain kernel: one forward recursion. Marginals, best paths and samples are its gradients."""
+"""The chain kernel: one forward recursion, in any semiring."""
 
 import dataclasses
 import functools
 import operator
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import chex
@@ -13,7 +12,7 @@ from jax import Array, lax
 from jax.ad_checkpoint import checkpoint_name
 from jax.tree_util import Partial
 
-from ssl_seq.core.semirings import KEPT, LOG, MASK, MAX, Sampling, Semiring
+from ssl_seq.core.semirings import KEPT, LOG, MASK, Semiring
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.core.sharding import over_sequences
 from ssl_seq.core.tiles import Tiles, emits_by_tile, lay_out, plan
@@ -120,6 +119,7 @@ def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, 
     if at_once := emits_by_tile(forward.alpha.size * steps):
         scores = _emit(emit, tile.frames, strips)
         values = jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
+        # Computed scores that are no larger than their frames are cheaper kept than computed twice.
         if jax.tree.leaves(emit) and values.size <= jax.tree.leaves(tile.frames)[0].size:
             values = checkpoint_name(values, KEPT)
     else:
@@ -196,54 +196,3 @@ def _log_partition(
     if classes is None:
         return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)
     return jnp.where(sequences.lengths > 0, totals[tile, strip, lane], 0)
-
-
-def _slopes(
-    spread: Callable[[Array], Array],
-    width: int,
-    chain: Chain,
-    sequences: Sequences,
-    emit: Partial,
-    classes: Array | None,
-    semiring: Semiring,
-) -> Array:
-    """[F, width] the gradient along a probe at each row, which `spread` maps from [width, B] to scores [K, B]."""
-    classes = jnp.zeros(sequences.count, int) if classes is None else classes
-    probed = Partial(lambda emit, pair: emit(pair[0]) + spread(pair[1]), emit)
-
-    def total(probe: Array) -> Array:
-        pairs: Any = sequences.frames, probe
-        return log_partition(chain, sequences.with_frames(pairs), probed, classes, semiring).sum()
-
-    return jax.grad(total)(jnp.zeros((len(sequences.frames), width), chain.start.dtype))
-
-
-def marginals(
-    chain: Chain,
-    sequences: Sequences,
-    emit: Partial = GIVEN_SCORES,
-    classes: Array | None = None,
-    semiring: Semiring = LOG,
-) -> Array:
-    """[F, K] probability of each state at each row of `sequences.frames`, under chain `classes` [N] (default 0)."""
-    return _slopes(jnp.asarray, chain.start.shape[1], chain, sequences, emit, classes, semiring)
-
-
-def _path(chain: Chain, sequences: Sequences, emit: Partial, classes: Array | None, semiring: Semiring) -> Array:
-    """[F] the states on the one path that the gradient takes. A probe of their numbers is a single column."""
-    numbers = jnp.arange(chain.start.shape[1], dtype=chain.start.dtype)[:, None]
-    return (
-        _slopes(lambda probe: numbers * probe, 1, chain, sequences, emit, classes, semiring)[:, 0].round().astype(int)
-    )
-
-
-def viterbi(chain: Chain, sequences: Sequences, emit: Partial = GIVEN_SCORES, classes: Array | None = None) -> Array:
-    """[F] each frame's state on its sequence's best path."""
-    return _path(chain, sequences, emit, classes, MAX)
-
-
-def sample_paths(
-    key: Array, chain: Chain, sequences: Sequences, emit: Partial = GIVEN_SCORES, classes: Array | None = None
-) -> Array:
-    """[F] each frame's state on a path drawn from its sequence's posterior."""
-    return _path(chain, sequences, emit, classes, Sampling(key))

@@ -9,6 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ssl_seq.core import chain as kernel
+from ssl_seq.core import paths
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.linalg import sum_rows
 from ssl_seq.core.semirings import MASK, SCALED_LOG
@@ -108,7 +109,7 @@ class Lattice(NamedTuple):
 
     def viterbi(self) -> Array:
         """[F] the states of the best paths."""
-        return kernel.viterbi(self.chain, self.scores)
+        return paths.viterbi(self.chain, self.scores)
 
     def path_scores(self, states: Array) -> Array:
         """[N] the score of the paths through `states` [F]."""

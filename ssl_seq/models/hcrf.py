@@ -7,6 +7,7 @@ from jax import Array
 from jax.tree_util import Partial
 
 from ssl_seq.core import chain as kernel
+from ssl_seq.core import paths
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.gaussians import emission_scores, feature_order, tied_emission_scores
 from ssl_seq.core.semirings import LOG, Semiring
@@ -61,9 +62,9 @@ def frame_logits(weights: Hcrf, batch: Sequences) -> Array:
 
 def state_marginals(weights: Hcrf, batch: Sequences, classes: Array) -> Array:
     """[F, K] p(state | sequence, class) for each row of `batch.frames`, given `classes` [N]."""
-    return kernel.marginals(weights.chain, batch, emitter(weights), classes)
+    return paths.marginals(weights.chain, batch, emitter(weights), classes)
 
 
 def align(weights: Hcrf, batch: Sequences, classes: Array) -> Array:
     """[F] the state of each row of `batch.frames` on the best path through its sequence's class in `classes` [N]."""
-    return kernel.viterbi(weights.chain, batch, emitter(weights), classes)
+    return paths.viterbi(weights.chain, batch, emitter(weights), classes)

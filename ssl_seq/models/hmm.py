@@ -7,9 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ssl_seq.core.chain import Chain, sample_paths
+from ssl_seq.core.chain import Chain
 from ssl_seq.core.gaussians import kind_of, natural_weights
 from ssl_seq.core.linalg import factorize
+from ssl_seq.core.paths import sample_paths
 from ssl_seq.core.sequences import Sequences, from_padded
 from ssl_seq.core.topology import normalize
 from ssl_seq.models.hcrf import Hcrf

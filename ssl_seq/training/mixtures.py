@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from ssl_seq.core.chain import Chain, marginals
+from ssl_seq.core.chain import Chain
 from ssl_seq.core.linalg import factorize, sum_by
+from ssl_seq.core.paths import marginals
 from ssl_seq.core.semirings import MASK
 from ssl_seq.core.sequences import from_padded
 from ssl_seq.core.topology import normalize

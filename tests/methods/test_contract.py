@@ -29,7 +29,10 @@ def test_learns_and_repeats(name):
     model = fitted(name)
     assert model.score(TEST, TEST_TRUTH) > 0.8
     assert np.mean(model.transduction_ == TRUTH) > 0.8
-    assert_trees_close(model.model_.scorer, fitted(name).model_.scorer, 0 if jax.default_backend() == "cpu" else 1e-2)
+    again = fitted(name)
+    assert np.mean(again.predict(TEST) == model.predict(TEST)) > 0.95
+    if jax.default_backend() == "cpu":  # Elsewhere, rounding can move a sequence to another of auto's chains.
+        assert_trees_close(model.model_.scorer, again.model_.scorer, 0)
 
 
 def test_unlabeled_sequences_change_it_unless_it_is_supervised(name):

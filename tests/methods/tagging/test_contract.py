@@ -8,6 +8,7 @@ import pytest
 
 from ssl_seq.estimators import SequenceTagger
 from ssl_seq.tagging import TAGGERS, fit, make_tagger
+from tests.support import assert_repeats
 from tests.tagging_support import corpus, hide, task_for
 
 pytestmark = pytest.mark.parametrize("method", TAGGERS)
@@ -35,7 +36,7 @@ def test_unseen_words_get_valid_tags_and_a_sentence_does_not_depend_on_its_batch
 def test_the_same_seed_and_a_saved_file_give_the_same_model(method, tmp_path):
     SequenceTagger(method).fit(TRAIN, hide(TAGS)).save(tmp_path / "model")
     loaded = SequenceTagger.load(tmp_path / "model")
-    jax.tree.map(np.testing.assert_array_equal, loaded.model_.crf, fitted(method).model_.crf)
+    assert_repeats(loaded.model_.crf, fitted(method).model_.crf)
     assert loaded.predict(TEST) == fitted(method).predict(TEST)
 
 
@@ -45,4 +46,4 @@ def test_the_tags_of_other_sentences_are_never_read(method):
     task, _ = task_for(config, sentences, tags)
     past = np.arange(len(task.states)) >= sum(map(len, TAGS[:14]))
     other = task._replace(states=jax.device_put(np.where(past, 1, task.states)))
-    jax.tree.map(np.testing.assert_array_equal, fit(config, task).crf, fit(config, other).crf)
+    assert_repeats(fit(config, task).crf, fit(config, other).crf)
