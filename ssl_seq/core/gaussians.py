@@ -52,9 +52,9 @@ def _triangle_places(count: int) -> np.ndarray:
 
 def emission_scores(weights: Array, frames: Array) -> Array:
     """[C, K, B] scores of `frames` [D, B] under `weights` [C, 1 + D + Q, K], the layout with the fastest gradient."""
-    inputs = features(frames, weights.shape[1] - 1 - len(frames))
-    # Accelerators would otherwise multiply in low precision, which ruins an expanded quadratic form.
     classes, size, states = weights.shape
+    inputs = features(frames, size - 1 - len(frames))
+    # Accelerators would otherwise multiply in low precision, which ruins an expanded quadratic form.
     if classes * states > size:
         return jnp.einsum("cfk,fb->ckb", weights, inputs, precision="highest")
     # On a CPU the gradient of this form is three times as fast: its larger operand comes first.

@@ -1,7 +1,7 @@
 """Keeps a host's cores busy.
 
-XLA splits each operation among the cores, which gains little when operations are as small as a chain's steps. Whole
-programs side by side gain nearly in proportion to the cores. The same goes for compiling them.
+XLA splits each operation among the cores, which gains little when operations are as small as a chain's steps. So whole
+programs are run, and compiled, side by side.
 """
 
 import contextlib

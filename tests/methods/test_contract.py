@@ -7,7 +7,7 @@ import pytest
 import ssl_seq
 from ssl_seq.estimators import SequenceClassifier
 from ssl_seq.methods.making import option_names
-from tests.support import assert_trees_close, few_labels, largest_difference, strokes
+from tests.support import assert_repeats, few_labels, largest_difference, strokes
 
 X, TRUTH = strokes(0)
 Y = few_labels(TRUTH)
@@ -31,8 +31,8 @@ def test_learns_and_repeats(name):
     assert np.mean(model.transduction_ == TRUTH) > 0.8
     again = fitted(name)
     assert np.mean(again.predict(TEST) == model.predict(TEST)) > 0.95
-    if jax.default_backend() == "cpu":  # Elsewhere, rounding can move a sequence to another of auto's chains.
-        assert_trees_close(model.model_.scorer, again.model_.scorer, 0)
+    if name != "auto" or jax.default_backend() == "cpu":  # Elsewhere, rounding can move a sequence to another chain.
+        assert_repeats(model.model_.scorer, again.model_.scorer)
 
 
 def test_unlabeled_sequences_change_it_unless_it_is_supervised(name):
