@@ -14,7 +14,8 @@ setup(
     description="Semi-supervised sequence classification and tagging with HMMs and hidden CRFs, in JAX.",
     long_description=(Path(__file__).parent / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    license="Apache-2.0",
+    license_expression="Apache-2.0 AND CC-BY-4.0 AND CC-BY-SA-3.0 AND CC-BY-SA-4.0",  # The code's, then the data's.
+    license_files=["LICENSE", "third_party_data/README.md"],
     python_requires=">=3.11",
     packages=[*find_packages(include=["ssl_seq", "ssl_seq.*"]), "ssl_seq.third_party_data"],
     package_dir={"ssl_seq.third_party_data": "third_party_data"},

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 
 from experiments.sampled import sampled_dataset
 from ssl_seq import plots
-from ssl_seq.cli.binary import plain_errors, use_compilation_cache
+from ssl_seq.cli.binary import plain_errors
+from ssl_seq.cli.cache import use_compilation_cache
 from ssl_seq.cli.sweeping import Plan, fingerprint, run_plan
 from ssl_seq.datasets import Dataset, load_dataset
 from ssl_seq.datasets.problems import cut, encode

@@ -6,6 +6,7 @@ import hypothesis
 import jax
 import pytest
 
+from ssl_seq.cli import main
 from ssl_seq.predictor.programs import make_room
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
@@ -39,3 +40,19 @@ def corpora():
     if not folder.exists():
         pytest.skip("the corpora are not here")
     return folder
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs `ssl-seq` in a scratch folder, and returns its exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        try:
+            main.run(line.split())
+        except SystemExit as stop:
+            out, err = capsys.readouterr()
+            return (1, out, err + stop.code) if isinstance(stop.code, str) else (stop.code, out, err)
+        return 0, *capsys.readouterr()
+
+    return run

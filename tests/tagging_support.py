@@ -44,3 +44,15 @@ def enumerate_paths(chain, scores):
     paths = np.array(list(itertools.product(range(len(start)), repeat=len(scores))))
     emitted = np.asarray(scores, float)[np.arange(len(scores)), paths].sum(1)
     return paths, start[paths[:, 0]] + emitted + moves[paths[:, :-1], paths[:, 1:]].sum(1) + end[paths[:, -1]]
+
+
+def spell(spans, scheme):
+    """The tags of a sentence's (type, length) `spans` in a scheme. The type None is a word outside any span."""
+    kinds, tags = [None, *(kind for kind, _ in spans), None], []
+    for before, (kind, length), after in zip(kinds, spans, kinds[2:], strict=False):
+        first = "B" if scheme in ("IOB2", "BIOS", "BIOES") or (scheme == "IOB1" and before == kind) else "I"
+        last = "E" if scheme in ("IOE2", "BIOES") or (scheme == "IOE1" and after == kind) else "I"
+        lone = "S" if scheme.endswith("S") else first if scheme.startswith("IOB") else last
+        roles = [lone] if length == 1 else [first, *"I" * (length - 2), last]
+        tags += ["O"] * length if kind is None else [f"{role}-{kind}" for role in roles]
+    return tags

@@ -1,34 +1,46 @@
-"""What every binary does around its work: a compilation cache, and errors as one line."""
+"""What every binary does around its work: results written whole, and errors as one line."""
 
 import contextlib
+import errno
+import io
 import os
 import sys
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 
-def use_compilation_cache() -> None:
-    """Keeps compiled programs in a folder private to the user, unless JAX_COMPILATION_CACHE_DIR names another."""
-    import jax
+def write_stdout(text: str) -> None:
+    """Writes all of the text as UTF-8, or raises. An unbuffered stream may take a part and say nothing."""
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "standard output is closed")
+    try:
+        sys.stdout.flush()
+        data = memoryview(text.encode())
+        while data:
+            data = data[sys.stdout.buffer.write(data) :]
+        sys.stdout.buffer.flush()
+    except OSError:
+        _silence_stdout()
+        raise
 
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        with contextlib.suppress(OSError, RuntimeError):  # Without a writable home, programs are only compiled anew.
-            folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ssl_seq"
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            jax.config.update("jax_compilation_cache_dir", str(folder))
+
+def _silence_stdout() -> None:
+    """Or Python's last flush would fail too, with a traceback."""
+    with contextlib.suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
     """Ends the process with one line on stderr, and no traceback, when the input or the machine is at fault."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    sys.stderr = sys.stderr or io.StringIO()  # If it is closed, `print` would mix progress into the results.
     try:
         yield
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            write_stdout("")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python's last flush would fail too.
+        _silence_stdout()
         sys.exit(141)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

@@ -1,6 +1,6 @@
 """Fits a classifier to sequences, or a tagger to sentences, and saves it.
 
-ssl-seq fit --train gestures.csv --model gestures.model      # an empty label, or ?, is unlabeled
+ssl-seq fit --train gestures.csv --model gestures.model      # an empty label, ? or NA is unlabeled
 ssl-seq fit --train few.ts --unlabeled many.ts --method iha --states 6 --model m
 ssl-seq fit --train tagged.conll --unlabeled text.conll --model tagger.model
 """
@@ -9,6 +9,8 @@ import collections
 import dataclasses
 import sys
 import time
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +21,23 @@ from ssl_seq.cli.options import define_method_flags, define_reading_flags, metho
 from ssl_seq.cli.sentences import conll_options, define_column_flags, template_text
 from ssl_seq.features.tokens.tags import as_tags
 from ssl_seq.features.tokens.text import as_text
-from ssl_seq.io import match_channels, read_sequences
+from ssl_seq.io import Corpus, ReadOptions, match_channels, read_sequences
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.conll import is_conll, read_conll
 from ssl_seq.io.files import naming
+from ssl_seq.io.timing import fit_timing
 from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.registry import METHODS
 from ssl_seq.methods.tagging.registry import TAGGERS
 from ssl_seq.predictor.classifier_file import save_classifier
-from ssl_seq.predictor.classifier_fitting import fit_classifier
+from ssl_seq.predictor.classifier_fitting import fit_classifier, training_set
+from ssl_seq.predictor.progress import showing_progress
 from ssl_seq.predictor.tagger import fit_tagger
 from ssl_seq.predictor.tagger_file import save_tagger
-from ssl_seq.predictor.targets import encode_targets
+from ssl_seq.predictor.targets import Targets, read_labels
 
 _KINDS = [*METHODS.values(), *TAGGERS.values()]
+_LISTED = 30
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -53,42 +58,64 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def _fit_classifier(values: flags.FlagValues) -> None:
-    options = method_options(values, _KINDS)
-    make_methods([values.method], options, METHODS)  # A slip in the flags is reported before a long read.
-    corpus = read_sequences(values.train, read_options(values))
-    labels: list = list(corpus.labels)
+def _training_corpus(values: flags.FlagValues, reading: ReadOptions) -> Corpus:
+    corpus = read_sequences(values.train, reading)
     if separator := values.label_separator:
-        labels = [label and {part.strip() for part in label.split(separator)} - {""} for label in labels]
-    if values.unlabeled:
-        more = read_sequences(values.unlabeled, read_options(values))
-        with naming(values.unlabeled):
-            corpus = join_corpora([corpus, match_channels(more, corpus.channels, corpus.frames.shape[1])])
-        labels += [None] * len(more)
-    with naming(values.train):
-        targets = encode_targets(labels, len(corpus))
+        sets = [label and {part.strip() for part in label.split(separator)} for label in corpus.labels]
+        corpus = dataclasses.replace(corpus, labels=read_labels(sets, len(corpus), reading.marks))
+    if not values.unlabeled:
+        return corpus
+    more = read_sequences(values.unlabeled, reading.following(dataclasses.replace(reading, channels=corpus.channels)))
+    with naming(values.unlabeled):
+        more = match_channels(more, corpus.channels, corpus.frames.shape[1])
+        return join_corpora([corpus, dataclasses.replace(more, labels=np.full(len(more), None))])
+
+
+def _summary(corpus: Corpus, targets: Targets, method: str) -> list[str]:
+    """What was understood of the files, for the user to check."""
     counts = collections.Counter(targets.classes[targets.labels[targets.labels >= 0]].tolist())
-    listed = ", ".join(f"{label} ({count})" for label, count in sorted(counts.items())[:30])
-    channels = ", ".join(corpus.channels[:30]) if corpus.channels else corpus.frames.shape[1]
-    _say(f"Fitting {values.method} to {len(corpus):,} sequences, {counts.total():,} of them labeled")
-    _say(f"Channels: {channels}\nClasses: {listed}{', ...' * (len(counts) > 30)}")
-    save_classifier(values.model, fit_classifier(corpus, targets, values.method, options, values.seed)[0])
+    classes = [f"{label} ({count})" for label, count in sorted(counts.items())]
+    lengths, step = corpus.lengths - corpus.padding, fit_timing(corpus).step
+    spread = f"{lengths.min():,} to {lengths.max():,}" if np.ptp(lengths) else f"{lengths[0]:,}"
+    return [
+        f"Fitting {method} to {len(corpus):,} sequences, {counts.total():,} of them labeled",
+        f"Lengths: {spread} frames" + ("" if step is None else f", at a time step of {step:.4g}"),
+        f"Channels: {_listed(corpus.channels) if corpus.channels else corpus.frames.shape[1]}",
+        f"Classes: {_listed(classes)}",
+    ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + ", ..." * (len(names) > _LISTED)
+
+
+def _fit_classifier(values: flags.FlagValues) -> None:
+    options, reading = method_options(values, _KINDS), read_options(values)
+    make_methods([values.method], options, METHODS)  # A slip in the flags is reported before a long read.
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", UserWarning)
+        corpus = _training_corpus(values, reading)
+        with naming(values.train):
+            corpus, targets = training_set(corpus, reading.marks)
+    _say("\n".join([*_summary(corpus, targets, values.method), *dict.fromkeys(f"Note: {x.message}" for x in notes)]))
+    save_classifier(values.model, fit_classifier(corpus, targets, reading, values.method, options, values.seed)[0])
 
 
 def _fit_tagger(values: flags.FlagValues) -> None:
     options = method_options(values, _KINDS[::-1])
     make_methods([values.method], options, TAGGERS)
-    file = read_conll(values.train, conll_options(values))
-    plain = dataclasses.replace(conll_options(values), columns=None, tag_column=None)
+    reading = conll_options(values)
+    file = read_conll(values.train, reading)
+    plain = dataclasses.replace(reading, columns=None, tag_column=None)
     more = read_conll(values.unlabeled, plain, file.layout).sentences if values.unlabeled else []
     with naming(values.train):
         text = as_text(file.sentences + more)
-        tags = as_tags(file.tags + [None] * len(more), text)
+        tags = as_tags(file.tags + [None] * len(more), text, reading.marks)
     tagged = np.count_nonzero(tags.known_counts(text))
     _say(f"Fitting {values.method} to {len(text.lengths):,} sentences, {tagged:,} of them tagged")
-    save_tagger(
-        values.model, fit_tagger(text, tags, values.method, options, template_text(values), values.seed), file.layout
-    )
+    _say(f"Lengths: {text.lengths.min():,} to {text.lengths.max():,} tokens\nTags: {_listed(tags.names)}")
+    model = fit_tagger(text, tags, reading.marks, values.method, options, template_text(values), values.seed)
+    save_tagger(values.model, model, file.layout)
 
 
 def _refuse_other_files(path: Path) -> None:
@@ -103,5 +130,6 @@ def main(values: flags.FlagValues) -> None:
     check_target(values, "model", "train", "unlabeled")
     _refuse_other_files(Path(values.model))
     start = time.perf_counter()
-    (_fit_tagger if is_conll(values.train, values.format) else _fit_classifier)(values)
+    with showing_progress(f"Reading {values.train}", every_stage=True):
+        (_fit_tagger if is_conll(values.train, values.format) else _fit_classifier)(values)
     _say(f"Saved {values.model} after {time.perf_counter() - start:.1f} s")

@@ -12,12 +12,14 @@ Commands:
 
 import importlib
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from absl import flags
 
-from ssl_seq.cli.binary import plain_errors, use_compilation_cache
+from ssl_seq.cli.binary import plain_errors, write_stdout
+from ssl_seq.cli.cache import use_compilation_cache
 
 # Each is a module of this package with a docstring, `define_flags(values)` and `main(values)`.
 COMMANDS = ("fit", "predict", "evaluate", "suggest", "sweep")
@@ -33,16 +35,18 @@ def run(argv: Sequence[str] | None = None) -> None:
     """The `ssl-seq` command."""
     name, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in _HELP:
-        print(__doc__, end="")
+        with plain_errors():
+            write_stdout(__doc__)
         return
     if name not in COMMANDS:
         _refuse(f"unknown command {name!r}; choose from {', '.join(COMMANDS)}")
-    with plain_errors():
+    with plain_errors(), warnings.catch_warnings():
         command, values = importlib.import_module(f"ssl_seq.cli.{name}"), flags.FlagValues()
         command.define_flags(values)
         if set(rest) & set(_HELP):
             shown = values.get_help() if "--helpfull" in rest else values.module_help(command.__name__)
-            print(command.__doc__, shown.replace(f"{command.__name__}:", "Flags (--helpfull shows them all):"))
+            shown = shown.replace(f"{command.__name__}:", "Flags (--helpfull shows them all):")
+            write_stdout(f"{command.__doc__} {shown}\n")
             return
         try:
             _, *stray = values([name, *rest])

@@ -10,7 +10,7 @@ from ssl_seq.io import ReadOptions
 from ssl_seq.methods.base import Method
 
 _READING = {
-    "sequence_column": "The column that tells the sequences apart. By default `sequence`.",
+    "sequence_column": "The column that tells the sequences apart, or several: a,b. By default `sequence`.",
     "label_column": "The column of labels. By default `label`.",
     "time_column": "The column that orders a sequence's frames. By default `time`.",
     "encoding": "The encoding of text files. By default UTF-8.",
@@ -18,13 +18,21 @@ _READING = {
     "decimal": "The decimal mark. By default the one that the numbers use.",
     "time_format": "A strptime format for the times, such as %d/%m/%Y.",
     "format": "The files' format. By default from their names.",
+    "layout": "`long` for one row a frame, `wide` for one row a sequence. By default from the columns.",
+    "channel_column": "In a melted table, the column that names each row's channel.",
+    "row_order": "`time` sorts rows even where the clock seems to have gone back; `file` never sorts them.",
 }
 
 
 def define_reading_flags(values: flags.FlagValues) -> None:
     for name, doc in _READING.items():
         flags.DEFINE_string(name, None, doc, flag_values=values)
-    flags.DEFINE_list("channels", None, "The columns to use as channels. By default all others.", flag_values=values)
+    to: dict = {"flag_values": values}
+    flags.DEFINE_list("channels", None, "The columns to use as channels. By default those that hold a signal.", **to)
+    flags.DEFINE_float("time_step", None, "The time between frames, whatever the times say.", **to)
+    flags.DEFINE_integer("time_axis", None, "1 for arrays [sequences, time, channels]; 2 if time comes last.", **to)
+    flags.DEFINE_list("missing_labels", None, "Further labels or tags that mean unlabeled, such as unknown.", **to)
+    flags.DEFINE_list("class_labels", None, "Labels or tags that are classes, whatever they look like: NA.", **to)
 
 
 def _given(values: flags.FlagValues, names: Iterable[str]) -> dict[str, Any]:
@@ -32,7 +40,8 @@ def _given(values: flags.FlagValues, names: Iterable[str]) -> dict[str, Any]:
 
 
 def read_options(values: flags.FlagValues) -> ReadOptions:
-    return ReadOptions(**_given(values, _READING), channels=values.channels and tuple(values.channels))
+    names = *_READING, "time_step", "time_axis", "missing_labels", "class_labels"
+    return ReadOptions(**_given(values, names), channels=values.channels and tuple(values.channels))
 
 
 def _fields(kinds: Iterable[type[Method]]) -> dict[str, dataclasses.Field]:

@@ -1,4 +1,4 @@
-"""Prints sequence,label,confidence for each sequence; for a tagger, the input with a column of tags added.
+"""Prints sequence,label,confidence for each sequence; for a tagger, the input with its tags.
 
 ssl-seq predict --model gestures.model --input new.csv > predictions.csv
 ssl-seq predict --model gestures.model --input new.csv --probabilities --novelty --output predictions.csv
@@ -59,4 +59,4 @@ def main(values: flags.FlagValues) -> None:
             return _classify(job, values, stream)
         if stray := [name for name in ("probabilities", "novelty", "alignment", "plot") if values[name].value]:
             raise ValueError(f"--{stray[0]} is for classifiers, but {values.model} is a tagger")
-        stream.write(job.file.with_column(job.model.tag(job.text)))
+        stream.write(job.file.with_tags(job.model.tag(job.text)))

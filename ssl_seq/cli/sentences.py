@@ -4,6 +4,7 @@ from pathlib import Path
 
 from absl import flags
 
+from ssl_seq.core.labels import Marks, as_tuple
 from ssl_seq.io.conll import ConllOptions
 from ssl_seq.io.files import naming, read_text
 
@@ -18,7 +19,8 @@ def conll_options(values: flags.FlagValues) -> ConllOptions:
     if not all(column.strip().isdecimal() for column in values.columns or ()):
         raise ValueError(f"--columns must be numbers from 0, not {','.join(values.columns)}")
     columns = tuple(map(int, values.columns)) if values.columns else None
-    return ConllOptions(columns, values.tag_column, True, values.encoding or "utf-8", values.format)
+    marks = Marks(as_tuple(values.missing_labels), as_tuple(values.class_labels))
+    return ConllOptions(columns, values.tag_column, True, values.encoding or "utf-8", values.format, marks)
 
 
 def template_text(values: flags.FlagValues) -> str | None:

@@ -7,21 +7,29 @@
 The same command resumes a sweep whose --output folder was left unfinished.
 """
 
+import dataclasses
+import warnings
 from pathlib import Path
 
 import jax
 import numpy as np
 from absl import flags
 
+from ssl_seq.cli.binary import write_stdout
 from ssl_seq.cli.hosts import define_host_flags, join_hosts
+from ssl_seq.cli.models import check_writable
 from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
 from ssl_seq.cli.sweep_tagging import define_tagging_flags, is_tagging, tagging_plan
 from ssl_seq.cli.sweeping import Plan, fingerprint, format_table, run_plan
 from ssl_seq.datasets import DATASET_NAMES, Dataset, load_dataset
 from ssl_seq.datasets.problems import cut, encode
-from ssl_seq.io import read_sequences
+from ssl_seq.datasets.version_1 import problem_of_version_1
+from ssl_seq.io import match_channels, read_sequences
+from ssl_seq.io.files import naming
 from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.registry import METHODS
+from ssl_seq.predictor.digests import seen_sequences, sequence_digests
+from ssl_seq.predictor.progress import report, showing_progress
 from ssl_seq.sweeps.classification import prepare
 from ssl_seq.sweeps.subsets import draw_subsets
 
@@ -53,22 +61,34 @@ def label_count(text: str) -> int | None:
 
 
 def _dataset(values: flags.FlagValues) -> Dataset:
-    if values.train is None:
-        return load_dataset(values.dataset or "japanese_vowels")
     options = read_options(values)
-    return Dataset(Path(values.train).name, read_sequences(values.train, options), read_sequences(values.test, options))
+    if values.train is None:
+        return load_dataset(values.dataset or "japanese_vowels", options)
+    train = read_sequences(values.train, options)
+    with naming(values.train):
+        options.marks.refuse_doubtful(train.labels)
+    test = read_sequences(values.test, options.following(dataclasses.replace(options, channels=train.channels)))
+    with naming(values.test):
+        test = match_channels(test, train.channels, train.frames.shape[1])
+    labeled = sequence_digests(train, np.flatnonzero([label is not None for label in train.labels]))
+    if count := seen_sequences(labeled, test).sum():
+        warnings.warn(f"{count:,} test sequences are training ones too, which flatters every method", stacklevel=1)
+    return Dataset(Path(values.train).name, train, test)
 
 
 def _plan(values: flags.FlagValues) -> Plan:
     if is_tagging(values):
         return tagging_plan(values, label_count(values.sentences), label_count(values.pool_sentences))
     per_class, dataset = label_count(values.labels_per_class), _dataset(values)
-    problem, classes, states = encode(cut(dataset, values.pool_per_class))
+    dataset = cut(dataset, values.pool_per_class)
+    problem, classes, states = encode(dataset)
     methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})
     subsets = draw_subsets(np.asarray(problem.labels), per_class, values.runs, values.seed, classes)
     title = f"{dataset.name}, {values.labels_per_class} labels per class, {values.runs} runs"
+    report("Preparing the pool")
     problems = prepare(methods, problem, jax.random.key(values.seed), subsets.shape[1])
-    return Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
+    plan = Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
+    return plan._replace(older_fingerprint=lambda: fingerprint(problem_of_version_1(dataset)))
 
 
 def main(values: flags.FlagValues) -> None:
@@ -77,7 +97,11 @@ def main(values: flags.FlagValues) -> None:
     if not values.methods:
         raise ValueError("--methods names no method")
     join_hosts(values)
-    plan = _plan(values)
+    if values.output and jax.process_index() == 0:
+        folder = Path(values.output).resolve()
+        check_writable(next(path for path in (folder, *folder.parents) if path.exists()), f"--output {values.output}")
+    with showing_progress("Reading the data"):
+        plan = _plan(values)
     results = run_plan(plan, Path(values.output) if values.output else None, bool(values.curves and values.output))
     if jax.process_index() == 0:
-        print(plan.title, format_table(results), sep="\n")
+        write_stdout(f"{plan.title}\n{format_table(results)}\n")

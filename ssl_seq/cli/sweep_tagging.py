@@ -54,7 +54,7 @@ def tagging_plan(values: flags.FlagValues, sentences: int | None, pool_sentences
     else:
         options = conll_options(values)
         name, files = Path(values.train).name, (read_conll(values.train, options), read_conll(values.test, options))
-    texts = tagged_texts(*files, template_text(values), pool_sentences)
+    texts = tagged_texts(*files, template_text(values), pool_sentences, conll_options(values).marks)
     subsets = draw_sentences(texts, sentences, values.runs, values.seed)
     title = f"{name}, {subsets.shape[1]} of {len(texts.pool.lengths)} sentences tagged, {values.runs} runs"
     inputs = files[0].lines, files[1].lines, title, values.columns, values.tag_column, texts.template

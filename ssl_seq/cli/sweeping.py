@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from tqdm import tqdm
 from ssl_seq.io.sweep_folder import open_folder, save_results, save_summary
 from ssl_seq.methods.base import Method
 from ssl_seq.predictor.programs import make_room
+from ssl_seq.predictor.progress import ticking
 from ssl_seq.sweeps.results import Interval, Results, collect, summarize
 from ssl_seq.sweeps.runner import Problem, run_chunks
 
@@ -25,6 +26,7 @@ class Plan(NamedTuple):
     subsets: np.ndarray
     seed: int
     fingerprint: str  # Of the data, so that a folder is never resumed on other data.
+    older_fingerprint: Callable[[], str] | None = None  # What release 0.1.0 gave the same data.
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -52,15 +54,16 @@ def run_plan(plan: Plan, folder: Path | None = None, curves: bool = True) -> Res
     """The results. With a `folder`, runs are saved as they finish, and those found there are not run again."""
     make_room()
     folder = folder if jax.process_index() == 0 else None
-    finished = open_folder(folder, plan.settings() | {"curves": curves}) if folder else []
+    finished = open_folder(folder, plan.settings() | {"curves": curves}, plan.older_fingerprint) if folder else []
     done = {(chunk.method, run) for chunk in finished for run in chunk.runs.tolist()}
     if jax.process_count() > 1:  # Every process must leave out the same runs.
         pairs = list(itertools.product(plan.methods, range(len(plan.subsets))))
         done = set(itertools.compress(pairs, broadcast_one_to_all(np.array([pair in done for pair in pairs]))))
     total = len(plan.methods) * len(plan.subsets)
-    with tqdm(
+    bar = tqdm(
         total=total, initial=len(done), unit="fit", desc=plan.title, leave=False, disable=jax.process_index() > 0
-    ) as bar:
+    )
+    with bar, ticking(bar.refresh):
         for chunk in run_chunks(plan.methods, plan.problems, plan.subsets, jax.random.key(plan.seed), curves, done):
             finished.append(chunk)
             bar.update(sum((chunk.method, run) not in done for run in chunk.runs.tolist()))

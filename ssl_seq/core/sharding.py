@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.sharding import AxisType
 from jax.sharding import PartitionSpec as P
@@ -16,7 +17,8 @@ AXIS = "sequences"
 
 def device_mesh(axis: str = AXIS) -> jax.sharding.Mesh:
     """All devices of all hosts, along one axis. Under `jax.set_mesh(device_mesh())` every fit uses them all."""
-    return jax.make_mesh((jax.device_count(),), (axis,), axis_types=(AxisType.Auto,))
+    # Not jax.make_mesh, which refuses the devices of several GPU hosts.
+    return jax.sharding.Mesh(np.array(jax.devices()), (axis,), axis_types=(AxisType.Auto,))
 
 
 def over_sequences(function: Callable, shared: Any, sequences: Sequences, per_sequence: Array | None) -> Array:

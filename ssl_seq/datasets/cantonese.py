@@ -1,7 +1,6 @@
 """The embedded corpus for tagging."""
 
-import importlib.resources
-
+from ssl_seq.datasets.archives import embedded_path
 from ssl_seq.io.conll import TaggedFile, read_conll
 
 NAME = "cantonese"
@@ -13,6 +12,4 @@ def load_cantonese() -> tuple[TaggedFile, TaggedFile]:
 
 
 def _read(part: str) -> TaggedFile:
-    resource = importlib.resources.files("ssl_seq.third_party_data") / f"{NAME}_{part}.conll.gz"
-    with importlib.resources.as_file(resource) as path:
-        return read_conll(path)
+    return read_conll(embedded_path(f"{NAME}_{part}.conll.gz"))

@@ -11,6 +11,7 @@ from ssl_seq.datasets.dataset import Dataset
 from ssl_seq.datasets.gaussians import toy
 from ssl_seq.datasets.mnist import load_mnist
 from ssl_seq.io.files import PathLike, format_suffix
+from ssl_seq.io.options import ReadOptions
 
 _LOADERS: dict[str, Callable[[], Dataset]] = {
     "japanese_vowels": partial(load_embedded, "japanese_vowels"),
@@ -23,7 +24,7 @@ _LOADERS: dict[str, Callable[[], Dataset]] = {
 DATASET_NAMES = tuple(_LOADERS)
 
 
-def load_dataset(name_or_path: PathLike) -> Dataset:
+def load_dataset(name_or_path: PathLike, options: ReadOptions | None = None) -> Dataset:
     """Loads one of `DATASET_NAMES`, an `.npz` archive, or a folder of images with one subfolder per class."""
     if isinstance(name_or_path, str) and name_or_path in _LOADERS:
         return _LOADERS[name_or_path]()
@@ -33,7 +34,7 @@ def load_dataset(name_or_path: PathLike) -> Dataset:
 
         return load_image_folder(path)
     if format_suffix(path) == ".npz":
-        return load_archive(path)
+        return load_archive(path, options)
     raise ValueError(
         f"unknown data set {os.fspath(name_or_path)!r}; give one of {', '.join(DATASET_NAMES)}, "
         "an .npz file or a folder of images"

@@ -11,8 +11,7 @@ HANDWRITING_STATES = 8  # Soullard et al. 2013, Section 6.1.3.
 
 def load_mnist() -> Dataset:
     """Marti-Bunke frames of each digit's inked columns; 400 training and 100 test digits per class."""
-    with embedded_path("mnist") as path:
-        arrays = read_arrays(path)
+    arrays = read_arrays(embedded_path("mnist.npz"))
     ink = arrays["images"] / 255
     kept = inked_span(ink)
     corpus = make_corpus(marti_bunke(ink)[kept], kept.sum(-1), arrays["y"].tolist(), channels=CHANNELS)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
+from ssl_seq.core.labels import as_classes
 from ssl_seq.core.sequences import Sequences, from_flat
 from ssl_seq.datasets.dataset import Dataset
-from ssl_seq.features.standardize import fit_standardizer
+from ssl_seq.features.standardize import Standardizer, fit_standardizer
 from ssl_seq.io import Corpus, match_channels
+from ssl_seq.io.timing import fit_timing, retimed
 from ssl_seq.methods.hmm import states_for
 from ssl_seq.sweeps.classification import Classification, make_classification
 
@@ -40,7 +42,7 @@ def cut(
     )
 
 
-def encode(dataset: Dataset) -> Encoded:
+def encode(dataset: Dataset, standardize: Standardizer | None = None) -> Encoded:
     """Standardises the frames on the pool and numbers the classes. Unlabeled test sequences are left out."""
     classes = sorted({label for label in dataset.train.labels if label is not None})
     if len(classes) < 2:
@@ -50,12 +52,16 @@ def encode(dataset: Dataset) -> Encoded:
     if not len(test):
         raise ValueError(f"the test set of {dataset.name} has no labels")
     test = match_channels(test, dataset.train.channels, dataset.train.frames.shape[1])
-    standardize, codes = fit_standardizer(dataset.train.frames), {label: code for code, label in enumerate(classes)}
+    timing, codes = fit_timing(dataset.train), {label: code for code, label in enumerate(classes)}
+    train, test = retimed(dataset.train, timing), retimed(test, timing)
+    standardize = standardize or fit_standardizer(train.frames, train.lengths)
 
     def part(corpus: Corpus) -> tuple[Sequences, np.ndarray]:
         frames = standardize(corpus.frames, jax.dtypes.canonicalize_dtype(float))
-        return from_flat(frames, corpus.lengths), np.array([codes.get(label, -1) for label in corpus.labels])
+        return from_flat(frames, corpus.lengths), np.array(
+            [codes.get(x, -1) for x in as_classes(corpus.labels, classes)]
+        )
 
-    states = dataset.states or states_for(dataset.train.lengths)
+    states = dataset.states or states_for(train.lengths)
     per_class = tuple(states[label] for label in classes) if isinstance(states, dict) else states
-    return Encoded(make_classification(*part(dataset.train), *part(test)), classes, per_class)
+    return Encoded(make_classification(*part(train), *part(test)), classes, per_class)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.features.tokens.tags import as_tags
 from ssl_seq.features.tokens.text import as_text
 from ssl_seq.io.conll import TaggedFile
@@ -9,10 +10,15 @@ from ssl_seq.sweeps.tagging import TaggedTexts
 
 
 def tagged_texts(
-    train: TaggedFile, test: TaggedFile, template: str | None = None, pool_size: int | None = None
+    train: TaggedFile,
+    test: TaggedFile,
+    template: str | None = None,
+    pool_size: int | None = None,
+    marks: Marks | None = None,
 ) -> TaggedTexts:
     """With a pool of at most `pool_size` of the training sentences, always the same ones."""
     rows = np.sort(np.random.RandomState(0).permutation(len(train.sentences))[:pool_size])
     pool, test_text = as_text(train.sentences[row] for row in rows), as_text(test.sentences)
-    tags = as_tags([train.tags[row] for row in rows], pool)
-    return TaggedTexts(pool, tags, test_text, as_tags(test.tags, test_text), template)
+    tags = as_tags([train.tags[row] for row in rows], pool, marks)
+    (marks or Marks()).refuse_doubtful(tags.listed())
+    return TaggedTexts(pool, tags, test_text, as_tags(test.tags, test_text, marks), template)

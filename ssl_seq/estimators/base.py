@@ -1,5 +1,6 @@
 """What the estimators share."""
 
+import contextlib
 import numbers
 from typing import Any
 
@@ -7,11 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
+from ssl_seq.predictor.progress import showing_progress
+
 
 class MethodEstimator(BaseEstimator):
     """Treats a method's options, given as extra keywords, as parameters that `clone` and searches can see."""
 
     random_state: Any
+    verbose: Any
 
     def _set_options(self, options: dict[str, Any]) -> None:
         self._option_names = tuple(dict.fromkeys([*getattr(self, "_option_names", ()), *options]))
@@ -28,6 +32,9 @@ class MethodEstimator(BaseEstimator):
         own = self._get_param_names()
         self._set_options({name: value for name, value in params.items() if name not in own})
         return super().set_params(**params)
+
+    def _progress(self) -> contextlib.AbstractContextManager:
+        return showing_progress("Reading the input", every_stage=True) if self.verbose else contextlib.nullcontext()
 
     def _seed(self) -> int:
         if isinstance(self.random_state, numbers.Integral):

@@ -1,20 +1,27 @@
 """`SequenceClassifier`."""
 
+import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ssl_seq.core.labels import Marks, as_classes
+from ssl_seq.estimators.alignment import in_order_of
 from ssl_seq.estimators.base import MethodEstimator, checked_weights
-from ssl_seq.io import as_corpus
+from ssl_seq.io import Corpus, ReadOptions, as_corpus
 from ssl_seq.io.files import PathLike
 from ssl_seq.predictor.classifier import Classifier
 from ssl_seq.predictor.classifier_file import load_classifier, save_classifier
-from ssl_seq.predictor.classifier_fitting import fit_classifier
+from ssl_seq.predictor.classifier_fitting import fit_classifier, training_set
 from ssl_seq.predictor.stream import Stream
 from ssl_seq.predictor.suggest import suggest_sequences
-from ssl_seq.predictor.targets import encode_targets, is_unlabeled, label_list
+from ssl_seq.predictor.targets import possible_classes, read_labels
+
+_READING = ("time_axis", "missing_labels", "class_labels")
 
 
 class SequenceClassifier(ClassifierMixin, MethodEstimator):
@@ -24,56 +31,81 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
       method: "auto", or one of the papers' methods.
       states: states per class: a count, one count for each of the sorted classes, or None to choose from the lengths.
       random_state: the seed.
+      time_axis: 1 for arrays [sequences, time, channels]; 2 for [sequences, channels, time], as in aeon and sktime.
+        None is 1, but refuses a shape that suggests 2.
+      missing_labels: further labels that mean unlabeled, such as "unknown".
+      class_labels: labels that are classes, whatever they look like, such as "NA" or -1.
+      verbose: whether to print progress on stderr.
       **options: the method's options, such as `covariance="diagonal"`.
 
     Attributes:
       classes_: the sorted classes.
+      n_features_in_: the number of channels. `feature_names_in_` has their names, if the training data had them.
       transduction_: for each training sequence, its label or else the class that the model gives it.
       model_: the fitted `Classifier`, which holds the parameter pytrees.
     """
 
-    def __init__(self, method: str = "auto", states: Any = None, random_state: Any = 0, **options: Any) -> None:
+    def __init__(
+        self,
+        method: str = "auto",
+        states: Any = None,
+        random_state: Any = 0,
+        *,
+        time_axis: int | None = None,
+        missing_labels: Any = (),
+        class_labels: Any = (),
+        verbose: Any = False,
+        **options: Any,
+    ) -> None:
         self.method = method
         self.states = states
         self.random_state = random_state
+        self.time_axis = time_axis
+        self.missing_labels = missing_labels
+        self.class_labels = class_labels
+        self.verbose = verbose
         self._set_options(options)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, unlabeled: Any = None) -> "SequenceClassifier":
         """Learns from all of `X`.
 
         Args:
-          X: a list of [T, D] or [T] arrays, one [N, T, D] array, or a DataFrame with a `sequence` column.
-          y: a label for each sequence. None, NaN or the number -1 is unlabeled; a set holds the possible classes.
-            By default, the labels that `X` carries: a DataFrame's `label` column.
-          sample_weight: how much each sequence counts.
+          X: a list of [T, D] or [T] arrays, one [N, T, D] array, or a DataFrame.
+          y: a label for each sequence. None, NaN, the number -1, "", "?" and "NA" are unlabeled; a set holds the
+            possible classes. A Series whose index holds the ids is matched by id. By default, the labels that `X`
+            carries: a DataFrame's `label` column.
+          sample_weight: how much each sequence counts. One of weight 0 is left out.
           unlabeled: a pool too large for memory, such as a memory-mapped [N, T, D] array, to be read in slices.
             For ssl_hmm, ssl_hcrf and iha.
         """
-        corpus = as_corpus(X)
-        targets, weights = (
-            encode_targets(corpus.labels if y is None else y, len(corpus)),
-            checked_weights(sample_weight, len(corpus)),
-        )
+        reading = self._reading()
         options = self._options() | ({} if self.states is None else {"states": self.states})
-        self.model_, labels = fit_classifier(corpus, targets, self.method, options, self._seed(), weights, unlabeled)
-        self.classes_, self.transduction_ = targets.classes, targets.classes[labels]
-        return self
+        corpus = _labeled(as_corpus(X, reading), X, y, sample_weight, reading.marks)
+        kept, targets = training_set(corpus, reading.marks, y)
+        with self._progress():
+            model, found = fit_classifier(kept, targets, reading, self.method, options, self._seed(), unlabeled)
+        classes = np.zeros(len(corpus), int)
+        classes[corpus.weights > 0] = found
+        if len(kept) < len(corpus):
+            classes[corpus.weights == 0] = model.frame_scores(corpus.take(corpus.weights == 0)).argmax(1)
+        self.transduction_ = targets.classes[classes]
+        return self._holding(model)
 
     def predict(self, X: Any) -> np.ndarray:
         """[N] the likeliest class of each sequence."""
-        return self._model.classes[self._model.frame_scores(as_corpus(X)).argmax(1)]
+        return self._model.classes[self._apply(Classifier.frame_scores, X).argmax(1)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """[N, C] calibrated probabilities, in the order of `classes_`."""
-        return self._model.probabilities(as_corpus(X))
+        return self._apply(Classifier.probabilities, X)
 
     def novelty(self, X: Any) -> np.ndarray:
         """[N] a score for "none of these classes": about 0 for a typical sequence, and suspect past 4 or so."""
-        return self._model.novelty(as_corpus(X))
+        return self._apply(Classifier.novelty, X)
 
     def align(self, X: Any) -> list[np.ndarray]:
         """For each sequence, [T] the state of each frame within the predicted class."""
-        return self._model.alignments(as_corpus(X))
+        return self._apply(Classifier.alignments, X)
 
     def stream(self) -> Stream:
         """Follows one sequence frame by frame. It needs a method that uses the frames as given, so not "auto"."""
@@ -81,22 +113,21 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
 
     def suggest(self, X: Any, y: Any = None, count: int = 10) -> np.ndarray:
         """The indices of up to `count` sequences that are most worth labeling, given the labels `y` so far."""
-        corpus = as_corpus(X)
-        labels = label_list(corpus.labels if y is None else y, len(corpus))
-        is_labeled = np.array([not (is_unlabeled(x) or isinstance(x, set | frozenset)) for x in labels])
-        return suggest_sequences(self._model, corpus, is_labeled, count)
+        corpus = self._input(X, y)
+        is_labeled = np.array([len(possible_classes(label)) == 1 for label in corpus.labels])
+        with self._progress():
+            return suggest_sequences(self._model, corpus, is_labeled, count)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy on the sequences that have a label. Any class in a set of possible ones is right."""
-        predicted = self.predict(X).tolist()
-        labels, weights = label_list(y, len(predicted)), checked_weights(sample_weight, len(predicted))
-        counted = np.array([not is_unlabeled(label) for label in labels]) * (1.0 if weights is None else weights)
+        corpus = self._input(X, y, sample_weight)
+        counted = corpus.weights * [label is not None for label in corpus.labels]
         if not counted.any():
             raise ValueError("There are no labels to score against.")
-        right = [
-            p in t if isinstance(t, set | frozenset) else not is_unlabeled(t) and p == t
-            for p, t in zip(predicted, labels, strict=True)
-        ]
+        truth, predicted = list(map(possible_classes, corpus.labels)), self.predict(corpus).tolist()
+        named = list(frozenset().union(*truth))
+        meant = dict(zip(named, as_classes(named, self.classes_.tolist()), strict=True))
+        right = [found in map(meant.get, wanted) for found, wanted in zip(predicted, truth, strict=True)]
         return float(np.average(right, weights=counted))
 
     def save(self, path: PathLike) -> None:
@@ -107,11 +138,56 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
     def load(cls, path: PathLike) -> "SequenceClassifier":
         """The estimator that `save` or `ssl-seq fit` wrote, ready to predict."""
         model = load_classifier(path)
-        estimator = cls(model.method, **model.options)
-        estimator.model_, estimator.classes_ = model, model.classes
-        return estimator
+        reading = {name: getattr(model.reading, name) for name in _READING}
+        return cls(model.method, **reading, **model.options)._holding(model)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
+        tags.target_tags.required = False
+        return tags
 
     @property
     def _model(self) -> Classifier:
         check_is_fitted(self)
         return self.model_
+
+    def _holding(self, model: Classifier) -> "SequenceClassifier":
+        self.model_, self.classes_, self.n_features_in_ = model, model.classes, len(model.standardizer.center)
+        self.__dict__.pop("feature_names_in_", None)
+        if model.channels:
+            self.feature_names_in_ = np.array(model.channels, object)
+        return self
+
+    def _reading(self) -> ReadOptions:
+        return ReadOptions(**{name: getattr(self, name) for name in _READING})
+
+    def _input(self, X: Any, y: Any = None, sample_weight: Any = None) -> Corpus:
+        options = self._model.read_options(self._reading())
+        corpus = as_corpus(X, options)
+        if self._model.timing and self._model.timing.length > 1 and _is_bare_column(X, corpus):
+            raise ValueError(
+                f"X would be {len(corpus)} sequences of one frame each. Put a single sequence in a list: [X]."
+            )
+        return _labeled(corpus, X, y, sample_weight, options.marks)
+
+    def _apply(self, function: Callable[[Classifier, Corpus], Any], X: Any) -> Any:
+        with self._progress():
+            return function(self._model, self._input(X))
+
+
+def _is_bare_column(X: Any, corpus: Corpus) -> bool:
+    """Whether `X` is one [T, 1] table of numbers, which has been read as T sequences."""
+    if len(corpus) == 1 or corpus.lengths.max() > 1:
+        return False
+    return getattr(X, "shape", ())[1:] == (1,) or (
+        isinstance(X, list) and isinstance(X[0], list) and np.ndim(X[0]) == 1
+    )
+
+
+def _labeled(corpus: Corpus, X: Any, y: Any, sample_weight: Any, marks: Marks) -> Corpus:
+    """The `corpus` of `X`, with the labels and the weights that are given in place of its own."""
+    if y is not None:
+        corpus = dataclasses.replace(corpus, labels=read_labels(in_order_of(y, X, corpus), len(corpus), marks))
+    weights = checked_weights(in_order_of(sample_weight, X, corpus), len(corpus))
+    return corpus if weights is None else dataclasses.replace(corpus, weights=weights)

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ssl_seq.core.labels import Marks, as_classes
 from ssl_seq.estimators.base import MethodEstimator, checked_weights
 from ssl_seq.features.tokens.tags import as_tags
 from ssl_seq.features.tokens.text import Text, as_text
@@ -12,6 +14,7 @@ from ssl_seq.io.files import PathLike
 from ssl_seq.metrics.spans import token_accuracy
 from ssl_seq.predictor.tagger import Tagger, Weight, fit_tagger
 from ssl_seq.predictor.tagger_file import load_tagger, save_tagger
+from ssl_seq.predictor.targets import class_array
 
 
 def _text(sentences: Any) -> Text:
@@ -31,19 +34,32 @@ class SequenceTagger(MethodEstimator):
       method: "auto", "hmm", "local_crf", "hybrid", "crf", "entropy_crf", "iha" or "cascade".
       template: the text of a CRF++ template. By default, built-in features.
       random_state: the seed.
+      missing_labels, class_labels, verbose: as for `SequenceClassifier`.
       **options: the method's options, such as `solver="lbfgs"`.
 
     Attributes:
       classes_: the sorted tags.
+      n_features_in_: the number of columns in a token.
       model_: the fitted `Tagger`, which holds the weights.
     """
 
     def __init__(
-        self, method: str = "auto", template: str | None = None, random_state: Any = 0, **options: Any
+        self,
+        method: str = "auto",
+        template: str | None = None,
+        random_state: Any = 0,
+        *,
+        missing_labels: Any = (),
+        class_labels: Any = (),
+        verbose: Any = False,
+        **options: Any,
     ) -> None:
         self.method = method
         self.template = template
         self.random_state = random_state
+        self.missing_labels = missing_labels
+        self.class_labels = class_labels
+        self.verbose = verbose
         self._set_options(options)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SequenceTagger":
@@ -53,13 +69,16 @@ class SequenceTagger(MethodEstimator):
           y: for each sentence a list of tags, with None for an unknown one; or None for an untagged sentence.
           sample_weight: how much each sentence counts.
         """
-        text = _text(X)
-        tags, weights = as_tags(y, text), checked_weights(sample_weight, len(text.lengths))
-        return self._holding(fit_tagger(text, tags, self.method, self._options(), self.template, self._seed(), weights))
+        text, marks = _text(X), Marks(self.missing_labels, self.class_labels)
+        tags, weights = as_tags(y, text, marks), checked_weights(sample_weight, len(text.lengths))
+        with self._progress():
+            model = fit_tagger(text, tags, marks, self.method, self._options(), self.template, self._seed(), weights)
+        return self._holding(model)
 
     def predict(self, X: Any) -> list[list[Any]]:
         """The tags of each sentence."""
-        return self._model.tag(_text(X))
+        with self._progress():
+            return self._model.tag(_text(X))
 
     def predict_proba(self, X: Any) -> list[np.ndarray]:
         """For each sentence, [T, tags] probabilities in the order of `classes_`."""
@@ -81,9 +100,10 @@ class SequenceTagger(MethodEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy over the tokens that have a tag. One that was not seen in training counts as wrong."""
-        text = _text(X)
-        tags, weights = as_tags(y, text), checked_weights(sample_weight, len(text.lengths))
-        truth = text.split(np.fromiter([*tags.names, None], object)[tags.ids])
+        text, known = _text(X), self._model.scheme.tags
+        tags = as_tags(y, text, self._model.marks.keeping(known))
+        weights = checked_weights(sample_weight, len(text.lengths))
+        truth = text.split(tags._replace(names=as_classes(tags.names, known)).listed())
         return token_accuracy(truth, self._model.tag(text), weights)
 
     def strongest_weights(self, count: int = 20) -> list[Weight]:
@@ -98,7 +118,12 @@ class SequenceTagger(MethodEstimator):
     def load(cls, path: PathLike) -> "SequenceTagger":
         """The estimator that `save` or `ssl-seq fit` wrote, ready to predict."""
         model = load_tagger(path)
-        return cls(model.method, model.template, **model.options)._holding(model)
+        return cls(model.method, model.template, **model.marks._asdict(), **model.options)._holding(model)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.dict = tags.target_tags.required = True
+        return tags
 
     @property
     def _model(self) -> Tagger:
@@ -106,5 +131,6 @@ class SequenceTagger(MethodEstimator):
         return self.model_
 
     def _holding(self, model: Tagger) -> "SequenceTagger":
-        self.model_, self.classes_ = model, np.array(model.scheme.tags)
+        self.model_, self.classes_ = model, class_array(model.scheme.tags)
+        self.n_features_in_ = model.featurizer.columns
         return self

@@ -9,7 +9,7 @@ from jax import Array
 
 from ssl_seq.core.sequences import Sequences, round_up
 from ssl_seq.features.frames import FEATURE_KINDS, FrameFeatures
-from ssl_seq.features.sampling import interpolate, triangular_windows
+from ssl_seq.features.sampling import choose_frames, interpolate, triangular_windows
 from ssl_seq.features.streams import TAPS, describe
 from ssl_seq.models.scorer import project
 
@@ -21,16 +21,18 @@ _MOST_CHANNELS = 64
 _SAMPLE_SEQUENCES = 256
 _FIRST_LOOK = 128
 _BLOCK = 32
+_QUANTILE_FRAMES = 8192
+_OUTSTANDING = 5.0  # In deviations. A frame past this is never skipped for an ordinary one.
 
-
-_describe_block = jax.jit(lambda parameters, pool, rows: describe(parameters, pool.take(rows)))
 _project = jax.jit(project)
-_sample_frames = jax.jit(lambda pool, rows, count: interpolate(pool.take(rows), count), static_argnums=2)
+_choose_frames = jax.jit(choose_frames, static_argnums=1)
+_sample_frames = jax.jit(lambda pool, chosen, rows: interpolate(pool.take(rows), chosen[rows]))
+_describe_block = jax.jit(lambda parameters, pool, chosen, rows: describe(parameters, pool.take(rows), chosen[rows]))
 
 
-def _describe(parameters: dict[str, Array], pool: Sequences, rows: np.ndarray) -> Any:
+def _describe(parameters: dict[str, Array], pool: Sequences, chosen: Array, rows: np.ndarray) -> Any:
     """A `Described` of numpy arrays."""
-    blocks = [_describe_block(parameters, pool, block) for block in rows.reshape(-1, _BLOCK)]
+    blocks = [_describe_block(parameters, pool, chosen, block) for block in rows.reshape(-1, _BLOCK)]
     return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 
 
@@ -87,14 +89,16 @@ def fit_features(kind: str, pool: Sequences, key: Array) -> FrameFeatures:
     rows, lengths = np.resize(rows, -(-len(rows) // _BLOCK) * _BLOCK), lengths[lengths > 0]
     typical = int(np.median(lengths))
     samples = typical if typical <= _FRAMES else min(round_up(typical), _MOST_SAMPLES)
-    frames = np.asarray(_sample_frames(pool, rows, samples)).reshape(-1, pool.frames.shape[1])
+    chosen = _choose_frames(pool, samples, _OUTSTANDING)
+    frames = np.asarray(_sample_frames(pool, chosen, rows)).reshape(-1, pool.frames.shape[1])
     channels = _channel_matrix(frames)
-    frames = frames[:: -(-len(frames) // 8192) | 1] @ channels
+    frames = np.random.default_rng(0).permutation(frames)[:_QUANTILE_FRAMES] @ channels
     dilations = np.unique(np.geomspace(1, max(1, typical / 16), 4).round().astype(np.int32))
     filters = _random_filters(random, len(dilations), frames.shape[1])
     parameters = {
         "channels": channels,
         "windows": triangular_windows(samples, min(samples, _FRAMES)),
+        "outstanding": np.array(_OUTSTANDING),
         "log_length": np.array([np.log(lengths).mean(), 1 / (np.log(lengths).std() + 0.02)]),
         "quantiles": np.quantile(frames, np.linspace(0, 1, 17), axis=0, method="nearest"),
         "dilations": dilations,
@@ -111,7 +115,7 @@ def fit_features(kind: str, pool: Sequences, key: Array) -> FrameFeatures:
         return jax.device_put(typed)
 
     pool = _project(pool, channels.astype(pool.frames.dtype))
-    first = _describe(on_device(parameters), pool, rows[:_FIRST_LOOK])
+    first = _describe(on_device(parameters), pool, chosen, rows[:_FIRST_LOOK])
     donors = random.integers(len(first.responses), size=(1, *filters.shape[::2]))
     parameters |= {
         "value_scale": 1 / (first.streams["shape"][..., : frames.shape[1]].std((0, 1)) + 1e-3),
@@ -119,7 +123,7 @@ def fit_features(kind: str, pool: Sequences, key: Array) -> FrameFeatures:
         "thresholds": np.take_along_axis(first.responses, donors, 0)[0],
         "energy_floor": _energy_floor(first.energies),
     }
-    for name, values in _describe(on_device(parameters), pool, rows).streams.items():
+    for name, values in _describe(on_device(parameters), pool, chosen, rows).streams.items():
         parameters |= _projection(name, values)
     return FrameFeatures(kind, jax.tree.map(jnp.asarray, on_device(parameters)))
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from ssl_seq.core.sequences import Sequences, from_padded
-from ssl_seq.features.streams import STREAMS, describe
+from ssl_seq.features.streams import STREAMS, describe, sample_times
 from ssl_seq.models.scorer import project
 
 # "streams" is all three, and the sequence's length.
@@ -40,10 +40,11 @@ class FrameFeatures:
 def _transform(features: FrameFeatures, batch: Sequences) -> Sequences:
     parameters = features.parameters
     batch = project(batch, parameters["channels"])
+    chosen = sample_times(parameters, batch)
 
     def transform_block(rows: Array) -> Array:
         block = batch.take(rows)
-        streams = describe(parameters, block).streams
+        streams = describe(parameters, block, chosen[rows]).streams
         parts = [
             jnp.matmul(streams[name] - parameters[f"{name}_mean"], parameters[f"{name}_axes"], precision="highest")
             for name in features.streams

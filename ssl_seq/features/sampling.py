@@ -1,15 +1,32 @@
-"""Reads ragged sequences at a fixed number of evenly spread times, so that all have one length."""
+"""Reads ragged sequences at a fixed number of times, one in each equal part, so that all have one length."""
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core.sequences import Sequences, frame_index
+
+_LONG_PART = 2  # In frames. The middles of longer parts would alias with a period, and miss short events.
+_GOLDEN = 2654435769  # 2^32 over the golden ratio.
 
 
-def _sample_times(lengths: Array, count: int) -> Array:
-    """[N, count] the fractional times at the middles of `count` equal parts of each sequence."""
-    return (jnp.arange(count) + 0.5) * (lengths[:, None] / count) - 0.5
+def choose_frames(batch: Sequences, count: int, outstanding: Array | None) -> Array:
+    """[N, count] the time of the frame that stands for each part of a sequence; -1 where the part's middle does.
+
+    In a long part it is the frame that most exceeds `outstanding` in any channel, or else one drawn at random.
+    """
+    chosen = jnp.full((batch.count, count), -1)
+    if outstanding is None or batch.max_length <= _LONG_PART * count:
+        return chosen
+    owner, time, is_frame = frame_index(batch)
+    lengths = batch.lengths[owner]
+    part = jnp.minimum((time * (count / lengths)).astype(int), count - 1)
+    size = jnp.abs(batch.frames).max(1)[batch.starts[owner] + time]
+    draw = jnp.square(time.astype(jnp.uint32)) * jnp.uint32(_GOLDEN) / 2.0**32  # The same in any batch.
+    claim = jnp.where(size > outstanding, 1 + size, draw)
+    claim = jnp.where(is_frame & (lengths > _LONG_PART * count), claim, -1)
+    best = jnp.zeros(chosen.shape, claim.dtype).at[owner, part].max(claim)
+    return chosen.at[owner, part].max(jnp.where(claim == best[owner, part], time, -1))
 
 
 def _frames_at(batch: Sequences, times: Array) -> Array:
@@ -18,18 +35,22 @@ def _frames_at(batch: Sequences, times: Array) -> Array:
     return jnp.take(batch.frames, starts + jnp.maximum(jnp.minimum(times, lengths - 1), 0), axis=0, mode="clip")
 
 
-def interpolate(batch: Sequences, count: int) -> Array:
-    """[N, count, D] the sequences at `count` even times."""
-    times = _sample_times(batch.lengths, count)
+def interpolate(batch: Sequences, chosen: Array) -> Array:
+    """[N, count, D] the sequences at the times `chosen` [N, count] by `choose_frames`."""
+    count = chosen.shape[1]
+    middles = (jnp.arange(count) + 0.5) * (batch.lengths[:, None] / count) - 0.5
+    times = jnp.where(chosen < 0, middles, chosen)
     before = jnp.floor(times).astype(int)
     first, second = _frames_at(batch, before), _frames_at(batch, before + 1)
     return first + (times - before)[..., None].astype(first.dtype) * (second - first)
 
 
-def neighborhoods(batch: Sequences, count: int, offsets: Array | np.ndarray) -> Array:
-    """[N, count, *offsets.shape, D] the frames around `count` even times, at the sequences' own rate."""
-    nearest = (2 * jnp.arange(count) + 1) * batch.lengths[:, None].astype(jnp.uint32) // (2 * count)
-    return _frames_at(batch, nearest.astype(int).reshape(-1, count, *[1] * offsets.ndim) + offsets)
+def neighborhoods(batch: Sequences, chosen: Array, offsets: Array | np.ndarray) -> Array:
+    """[N, count, *offsets.shape, D] the frames around the `chosen` times, at the sequences' own rate."""
+    count = chosen.shape[1]
+    middles = (2 * jnp.arange(count) + 1) * batch.lengths[:, None].astype(jnp.uint32) // (2 * count)
+    times = jnp.where(chosen < 0, middles.astype(int), chosen)
+    return _frames_at(batch, times.reshape(-1, count, *[1] * offsets.ndim) + offsets)
 
 
 def triangular_windows(count: int, length: int) -> np.ndarray:

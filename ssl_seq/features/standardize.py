@@ -4,52 +4,95 @@ from typing import NamedTuple
 
 import numpy as np
 
-_FENCE = 4.0  # Past this a value is wild. In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
+_FENCE = 4.0  # The bulk ends here. In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
 _SAMPLE = 100_000
+_MANY = 0.05  # What this share of the sequences hold is signal, however few frames it fills.
+_TAIL_ROOM = 2.0  # How far past the bulk's bound such signal may lie, in multiples of that bound.
+_STAND_INS = 100  # Where the lengths are not given, the frames are cut into so many sequences.
 
 
 class Standardizer(NamedTuple):
-    """Per channel [D]: the median, the reciprocal of the deviation, and the bounds to which results are clipped."""
+    """Maps a channel to z = (x - center) * scale, and gives z a gentler slope past the bulk's bounds.
+
+    Attributes:
+      center, scale: [D] the median, and the reciprocal of the bulk's deviation.
+      low, high: [D] the bulk's bounds, as values of z.
+      low_slope, high_slope: [D] the slopes past them. They are 0, which clips, unless many sequences go there.
+    """
 
     center: np.ndarray
     scale: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    low_slope: np.ndarray
+    high_slope: np.ndarray
 
     def __call__(self, frames: np.ndarray, dtype: type | np.dtype = np.float32) -> np.ndarray:
         """Standardised `frames` [F, D]. NaN becomes the median."""
         result = np.empty(frames.shape, dtype)
         block = max(1, 2**15 // frames.shape[1])  # Whole blocks as flat rows: numpy is slow along a short last axis.
-        center, scale, low, high = (np.tile(x, min(block, len(frames))) for x in self)
+        tiled = np.tile(np.stack(self), min(block, len(frames)))
         for start in range(0, len(frames), block):
             values = frames[start : start + block].reshape(-1)
-            size = len(values)
-            values = values - center[:size]
-            values *= scale[:size]
-            np.minimum(np.maximum(values, low[:size], out=values), high[:size], out=values)
-            values[np.isnan(values)] = 0
-            result[start : start + block] = values.reshape(-1, frames.shape[1])
+            center, scale, low, high, low_slope, high_slope = tiled[:, : len(values)]
+            values = (values - center) * scale
+            bulk = np.minimum(np.maximum(values, low), high)
+            past = np.flatnonzero(values != bulk)  # These include every NaN.
+            excess = values[past] - bulk[past]
+            tail = excess * np.where(excess < 0, low_slope[past], high_slope[past])
+            most = 2 * _TAIL_ROOM * np.abs(bulk[past])
+            bulk[past] = np.nan_to_num(bulk[past] + np.clip(tail, -most, most))
+            result[start : start + block] = bulk.reshape(-1, frames.shape[1])
         return result
 
 
-def _fit_channel(values: np.ndarray) -> tuple[float, float, float, float]:
-    values = values[~np.isnan(values)].astype(np.float64)
+def _central_range(values: np.ndarray) -> tuple[float, float, float]:
+    """The median, and the ends of the central 99%, of a random sample: a strided one would alias with any period."""
+    if len(values) > _SAMPLE:
+        values = values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
+    values = np.sort(values)
+    cut = -(-len(values) // 200) if len(values) > 10 else 0
+    return values[len(values) // 2], values[cut], values[-1 - cut]
+
+
+def _tail_slope(peaks: np.ndarray, bound: float) -> float:
+    """The slope that fits into the tail's room what many of the sequences' `peaks` [N] reach past `bound` > 0."""
+    excesses = np.sort(peaks[peaks > bound] - bound)
+    if len(excesses) < max(2, _MANY * len(peaks)):
+        return 0.0
+    if excesses[0] == excesses[-1]:  # One value, such as -9999 for a failed reading, loses nothing by clipping.
+        return 0.0
+    reach = excesses[-1 - int(np.ceil(_MANY * len(excesses)))]  # The very highest may be wild all the same.
+    return min(1.0, _TAIL_ROOM * bound / reach)
+
+
+def _fit_channel(channel: np.ndarray, starts: np.ndarray) -> tuple[float, ...]:
+    channel = channel.astype(np.float64)
+    values = channel[~np.isnan(channel)]
     if len(values) == 0 or values.min() == values.max():
-        return 0.0, 0.0, 0.0, 0.0
-    sample = np.sort(values[:: -(-len(values) // _SAMPLE)])
-    cut = -(-len(sample) // 200) if len(sample) > 10 else 0
-    low, high = sample[cut], sample[-1 - cut]
+        return (0.0,) * len(Standardizer._fields)
+    center, low, high = _central_range(values)  # Unlike the mean, the median leaves small sequences their digits.
     if low == high:  # A channel that seldom moves: its rare values are the signal.
-        low, high = values.min(), values.max()
+        _, low, high = _central_range(values[values != center])
+        low, high = min(low, center), max(high, center)
     span = high - low
     values = values[(values >= low - _FENCE * span) & (values <= high + _FENCE * span)]
-    low, high = values.min() - span / 2, values.max() + span / 2
-    center = sample[len(sample) // 2]  # Unlike the mean, it leaves small sequences their digits beside large ones.
     unit = np.abs(values - center).max()  # Squares of very large or small values would overflow or vanish.
     scale = 1 / (unit * ((values - center) / unit).std())
-    return center, scale, (low - center) * scale, (high - center) * scale
+    low = (values.min() - span / 2 - center) * scale
+    high = (values.max() + span / 2 - center) * scale
+    troughs = (np.fmin.reduceat(channel, starts) - center) * scale
+    peaks = (np.fmax.reduceat(channel, starts) - center) * scale
+    return center, scale, low, high, _tail_slope(-troughs, -low), _tail_slope(peaks, high)
 
 
-def fit_standardizer(frames: np.ndarray) -> Standardizer:
-    """Fits to `frames` [F, D]. Wild values do not count and will be clipped; a constant channel becomes zero."""
-    return Standardizer(*np.array([_fit_channel(channel) for channel in frames.T]).T)
+def fit_standardizer(frames: np.ndarray, lengths: np.ndarray | None = None) -> Standardizer:
+    """Fits to `frames` [F, D], which are sequences of `lengths` [N] laid end to end. A constant channel becomes zero.
+
+    Wild values that few sequences hold do not count, and will be clipped.
+    """
+    if lengths is None:
+        starts = np.unique(np.arange(_STAND_INS) * len(frames) // _STAND_INS)
+    else:
+        starts = np.cumsum(lengths) - lengths
+    return Standardizer(*np.array([_fit_channel(channel, starts) for channel in frames.T]).T)

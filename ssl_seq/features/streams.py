@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from ssl_seq.core.sequences import Sequences
-from ssl_seq.features.sampling import interpolate, neighborhoods, shorten
+from ssl_seq.features.sampling import choose_frames, interpolate, neighborhoods, shorten
 
 STREAMS = ("shape", "patterns", "energy")
 TAPS = 5
@@ -48,14 +48,14 @@ def _shape(parameters: Mapping[str, Array], samples: Array) -> tuple[Array, Arra
     return jnp.concatenate([values * parameters["value_scale"], direction, _slope(direction)], -1), slopes
 
 
-def _patterns(parameters: Mapping[str, Array], batch: Sequences, samples: Array) -> tuple[Array, Array]:
+def _patterns(parameters: Mapping[str, Array], batch: Sequences, chosen: Array, samples: Array) -> tuple[Array, Array]:
     """How often random filters pass their thresholds, once each sequence is centred and scaled."""
     count, length, _ = samples.shape
     groups, _, filters = parameters["filters"].shape
     moved = samples - samples[:, :1]  # Exactly zero for a constant sequence, whatever its level.
     center, spread = samples[:, 0] + moved.mean(1), jnp.sqrt(moved.var(1).mean(1)) + 1e-9
     offsets = parameters["dilations"][:, None] * (np.arange(TAPS) - TAPS // 2)
-    patches = (neighborhoods(batch, length, offsets) - center[:, None, None, None]) / spread.reshape(-1, 1, 1, 1, 1)
+    patches = (neighborhoods(batch, chosen, offsets) - center[:, None, None, None]) / spread.reshape(-1, 1, 1, 1, 1)
     patches = patches.reshape(count, length, groups, -1).transpose(2, 1, 0, 3)
     responses = jnp.einsum("glnp,gpf->glnf", patches, parameters["filters"], precision="highest")
     passed = jnp.clip(_RAMP * (responses - parameters["thresholds"][:, None, None]), 0, 1)
@@ -66,11 +66,11 @@ def _patterns(parameters: Mapping[str, Array], batch: Sequences, samples: Array)
     return shares, responses[:, np.arange(filters) * 37 % length, :, np.arange(filters)].transpose(2, 1, 0)
 
 
-def _energy(parameters: Mapping[str, Array], batch: Sequences, samples: Array) -> tuple[Array, Array]:
+def _energy(parameters: Mapping[str, Array], batch: Sequences, chosen: Array, samples: Array) -> tuple[Array, Array]:
     """The mean log energy of octave bands, the differences between bands, and the values' ranks in the pool."""
     filters = jnp.asarray(band_filters(len(parameters["energy_floor"])), samples.dtype)
     middle = filters.shape[1] // 2
-    patches = neighborhoods(batch, samples.shape[1], np.arange(-middle, middle + 1))
+    patches = neighborhoods(batch, chosen, np.arange(-middle, middle + 1))
     bands = jnp.einsum("nlpd,bp->nlbd", patches - patches[:, :, middle, None], filters, precision="highest")
     energies = shorten(jnp.square(bands), parameters["windows"])
     logs = jnp.log(energies + parameters["energy_floor"])
@@ -81,9 +81,14 @@ def _energy(parameters: Mapping[str, Array], batch: Sequences, samples: Array) -
     return parts.reshape(*parts.shape[:2], -1), energies
 
 
-def describe(parameters: Mapping[str, Array], batch: Sequences) -> Described:
-    samples = interpolate(batch, parameters["windows"].shape[1])
+def sample_times(parameters: Mapping[str, Array], batch: Sequences) -> Array:
+    """[N, samples] where `describe` reads each sequence. Models of format version 1 read the middles throughout."""
+    return choose_frames(batch, parameters["windows"].shape[1], parameters.get("outstanding"))
+
+
+def describe(parameters: Mapping[str, Array], batch: Sequences, chosen: Array) -> Described:
+    samples = interpolate(batch, chosen)
     shape, slopes = _shape(parameters, samples)
-    patterns, responses = _patterns(parameters, batch, samples)
-    energy, energies = _energy(parameters, batch, samples)
+    patterns, responses = _patterns(parameters, batch, chosen, samples)
+    energy, energies = _energy(parameters, batch, chosen, samples)
     return Described({"shape": shape, "patterns": patterns, "energy": energy}, slopes, responses, energies)

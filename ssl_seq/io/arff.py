@@ -1,99 +1,192 @@
-"""Reads ARFF as the UCR and UEA archives use it: an attribute per time step, or a relational one with a row a channel.
+"""Reads ARFF: an attribute per time step or, as in the UEA archive, a relational one with a row a channel.
 
-SciPy's reader is not used: it drops a row's surplus values without a word, refuses string labels and names no line.
+SciPy's reader drops a row's surplus values without a word and refuses string labels; liac-arff has no relations.
 """
 
-import csv
 import dataclasses
 import re
+import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import at_line, content_lines
-from ssl_seq.io.options import as_label
+from ssl_seq.io.options import ReadOptions, as_label, as_text
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels, without_padding
 
-_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\S.*)""", re.IGNORECASE)
+# Weka's tokens: a quoted string, a brace, a comment, or a word. Commas and white space only separate them.
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}'"]|%.*|[^\s,{}%'"]+""")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC = ("numeric", "real", "integer")
-_LABEL_NAMES = ("class", "target", "label")
+_LABEL_NAME = re.compile(r"(?i)class.?(attribute|label|value)?|target|label")
+_MOST_NUMERIC_CLASSES = 20
 
 
-@dataclasses.dataclass
-class _Header:
-    """What the attributes declare. `classes` is empty where any label may appear."""
-
-    steps: int = 0
-    is_relational: bool = False
-    has_label: bool = False
+class _Attribute(NamedTuple):
+    name: str
+    kind: str  # "numeric", "nominal", "string", "date" or "relational"
     classes: tuple[str, ...] = ()
+    steps: int = 0  # Of a relational one.
 
 
-def parse_arff(text: str) -> Corpus:
+@dataclasses.dataclass(frozen=True)
+class _Header:
+    """The attributes, and the positions among them of the frames, the label and the id."""
+
+    attributes: list[_Attribute]
+    frames: list[int]
+    label: int | None
+    name: int | None
+
+
+def parse_arff(text: str, options: ReadOptions) -> Corpus:
     """An unchecked corpus of the text of an `.arff` file."""
     lines = content_lines(text, ("%",))
-    header = _read_header(lines)
-    return collect(_record(number, line, header) for number, line in lines)
+    header = _assign_roles(_read_attributes(lines), options.label_column)
+    label = None if header.label is None else header.attributes[header.label]
+    marks = options.marks.keeping(label.classes if label else ())
+    corpus = collect(_record(number, line, header, marks) for number, line in lines)
+    if label and label.kind == "numeric":
+        known = [text for text in corpus.labels if text is not None]
+        is_spread = len(set(known)) > max(_MOST_NUMERIC_CLASSES, len(known) / 2)
+        if is_spread or not all(text.lstrip("-").isdigit() for text in known):
+            raise ValueError(
+                f"the attribute {label.name!r} is a measurement, and regression is not supported; "
+                "declare classes as {a,b,...}"
+            )
+    return corpus
 
 
-def _read_header(lines: Iterator[tuple[int, str]]) -> _Header:
-    header = _Header()
+def _tokens(line: str) -> list[str]:
+    """With their quotes, which tell '?' from ? and '{' from {."""
+    tokens = _TOKEN.findall(line)
+    if "'" in tokens or '"' in tokens:
+        raise ValueError("it has a quote that is not closed")
+    return tokens[:-1] if tokens and tokens[-1].startswith("%") else tokens
+
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
+
+
+def _read_attributes(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+    attributes: list[_Attribute] = []
+    in_relation = False
     for number, line in lines:
-        if line.lower().startswith("@data"):
-            return header
+        if line.lower().startswith("@relation"):
+            continue
         with at_line(number):
-            if match := _ATTRIBUTE.fullmatch(line):
-                _declare(header, match[1].strip("'\""), match[2])
-            elif not line.lower().startswith(("@relation", "@end")):
+            keyword, *rest = _tokens(line) or [""]
+            if keyword.lower() == "@data":
+                return attributes
+            if keyword.lower() == "@end":
+                in_relation = False
+            elif keyword.lower() != "@attribute" or len(rest) < 2:
                 raise ValueError(f"expected @relation, @attribute or @data, not {line!r:.40}")
+            elif in_relation:
+                attributes[-1] = attributes[-1]._replace(steps=attributes[-1].steps + 1)
+            else:
+                attributes.append(_attribute(*rest))
+                in_relation = attributes[-1].kind == "relational"
     raise ValueError("it has no @data line")
 
 
-def _declare(header: _Header, name: str, kind: str) -> None:
-    word = kind.split()[0].lower()
-    if header.has_label:
-        raise ValueError(f"attribute {name!r} follows one that is not a time step; only the label may be, and last")
-    if word == "relational" and not header.steps:
-        header.is_relational = True
-    elif word in _NUMERIC and name.lower() not in _LABEL_NAMES:
-        header.steps += 1
-    elif word in (*_NUMERIC, "string") or kind.startswith("{"):
-        header.has_label = True
-        header.classes = tuple(_split(kind[1:].rpartition("}")[0])) if kind.startswith("{") else ()
-    else:
-        raise ValueError(f"attribute {name!r} has the unsupported type {word!r}")
+def _attribute(name: str, kind: str, *rest: str) -> _Attribute:
+    name, kind = _unquoted(name), kind.lower()
+    if kind == "{" and "}" in rest:
+        return _Attribute(name, "nominal", tuple(as_text(_unquoted(token)) for token in rest[: rest.index("}")]))
+    if kind not in (*_NUMERIC, "string", "date", "relational"):
+        raise ValueError(f"attribute {name!r} has the unsupported type {kind!r}")
+    return _Attribute(name, "numeric" if kind in _NUMERIC else kind)
 
 
-def _split(line: str) -> list[str]:
-    quote = re.search("""(?:^|,)\\s*(['"])""", line)
-    reader = csv.reader([line], quotechar=quote[1] if quote else "'", escapechar="\\", skipinitialspace=True)
-    return [cell.strip() for cell in next(reader)]
+def _assign_roles(attributes: list[_Attribute], label_name: str | None) -> _Header:
+    """The label is the attribute named so, or else, as in Weka, the last, unless that is one more time step."""
+    named = [
+        at
+        for at, attribute in enumerate(attributes)
+        if (attribute.name == label_name if label_name else _LABEL_NAME.fullmatch(attribute.name))
+    ]
+    label = named[-1] if named else len(attributes) - 1 if _ends_in_a_label(attributes) else None
+    others = [at for at in range(len(attributes)) if at != label]
+    relations = [at for at in others if attributes[at].kind == "relational"]
+    frames = relations or [at for at in others if attributes[at].kind == "numeric"]
+    if not frames:
+        raise ValueError("it declares no numeric attribute to be a time step")
+    spare = sorted(set(others) - set(frames))
+    if label is None and (nominal := [at for at in spare if attributes[at].kind == "nominal"]) and not label_name:
+        raise ValueError(f"pass --label_column {attributes[nominal[0]].name} if that attribute is the label")
+    name = next((at for at in spare if attributes[at].kind == "string"), None)
+    for at in spare:
+        if at != name:
+            warnings.warn(f"attribute {attributes[at].name!r} is no time step, so it is not used", stacklevel=1)
+    return _Header(attributes, frames, label, name)
 
 
-def _record(number: int, line: str, header: _Header) -> Record:
+def _ends_in_a_label(attributes: list[_Attribute]) -> bool:
+    if len(attributes) < 2 or attributes[-1].kind in ("relational", "date"):
+        return False
+    *before, last = attributes
+    if last.kind != "numeric" or any(attribute.kind == "relational" for attribute in before):
+        return True
+    is_numbered = [any(map(str.isdigit, attribute.name)) for attribute in attributes[-2:]]
+    return is_numbered == [True, False]
+
+
+def _record(number: int, line: str, header: _Header, marks: Marks) -> Record:
     with at_line(number):
         check_line_size(line.count(","), line.count("\\n"))
-        if line.startswith("{"):
-            raise ValueError("sparse rows are not supported")
-        channels, rest = _relational_cells(line) if header.is_relational else _flat_cells(line, header)
-        for cells in channels:
-            if len(cells) != header.steps:
-                raise ValueError(f"it has {len(cells)} values, but {header.steps} time steps are declared")
-        if len(rest) != header.has_label:
-            raise ValueError(f"it has {len(rest)} values after the series, but {int(header.has_label)} are declared")
-        label = as_label(rest[0]) if rest else None
-        if label is not None and header.classes and label not in header.classes:
-            raise ValueError(f"the label {label!r:.40} is not among those declared")
-        return number, without_padding(stack_channels([parse_values(cells) for cells in channels])), label
+        cells, weight = _cells(_tokens(line), header.attributes)
+        if header.attributes[header.frames[0]].kind == "relational":
+            channels = [row for at in header.frames for row in _relation(cells[at], header.attributes[at].steps)]
+        else:
+            channels = [[_unquoted(cells[at]) for at in header.frames]]
+        frames = without_padding(stack_channels([parse_values(values) for values in channels]))
+        label = None if header.label is None else _label(cells[header.label], header.attributes[header.label], marks)
+        name = None if header.name is None else as_text(_unquoted(cells[header.name]))
+        return Record(number, frames, label, name, weight)
 
 
-def _flat_cells(line: str, header: _Header) -> tuple[list[list[str]], list[str]]:
-    cells = _split(line)
-    end = len(cells) - header.has_label
-    return [cells[:end]], cells[end:]
+def _cells(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str], float]:
+    """A token for each attribute, and the row's weight, which may end it as `{3}`."""
+    weight = 1.0
+    if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
+        tokens, weight = tokens[:-3], float(parse_values(tokens[-2:-1])[0])
+        if not 0 <= weight < float("inf"):
+            raise ValueError(f"its weight {weight} is not a number from 0 up")
+    if tokens[:1] == ["{"]:
+        return _filled(tokens, attributes), weight
+    if len(tokens) != len(attributes):
+        raise ValueError(f"it has {len(tokens)} values, but {len(attributes)} attributes are declared")
+    return tokens, weight
 
 
-def _relational_cells(line: str) -> tuple[list[list[str]], list[str]]:
-    bag, closed, rest = line[1:].partition(line[0])
-    if line[0] not in "'\"" or not closed:
-        raise ValueError("expected the channels within quotes")
-    return [row.split(",") for row in bag.removesuffix("\\n").split("\\n")], _split(rest)[1:]
+def _filled(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
+    """A sparse row, `{3 0.5, 7 a}`, in which every other value is 0 or the first class."""
+    places, values = tokens[1:-1:2], tokens[2:-1:2]
+    is_valid = all(place.isdecimal() and int(place) < len(attributes) for place in places)
+    if tokens[-1] != "}" or len(places) != len(values) or not is_valid:
+        raise ValueError("a sparse row must be pairs of an attribute's number and its value, within braces")
+    cells = ["'" + re.sub(r"(\W)", r"\\\1", x.classes[0]) + "'" if x.classes else "0" for x in attributes]
+    for place, value in zip(places, values, strict=True):
+        cells[int(place)] = value
+    return cells
+
+
+def _relation(cell: str, steps: int) -> list[list[str]]:
+    rows = [row.replace(",", " ").split() for row in _unquoted(cell).strip().split("\n")]
+    for values in rows:
+        if len(values) != steps:
+            raise ValueError(f"a channel has {len(values)} values, but {steps} time steps are declared")
+    return rows
+
+
+def _label(cell: str, attribute: _Attribute, marks: Marks) -> str | None:
+    value = parse_values([_unquoted(cell)])[0].item() if attribute.kind == "numeric" else _unquoted(cell)
+    label = as_label(value, marks)
+    if label is not None and attribute.classes and label not in attribute.classes:
+        raise ValueError(f"the label {label!r:.40} is not among those declared")
+    return label

@@ -1,7 +1,7 @@
 """Turns the sequences that a caller holds in memory into a checked corpus."""
 
 import dataclasses
-import sys
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,54 +10,88 @@ import numpy as np
 from ssl_seq.io.checks import checked
 from ssl_seq.io.corpus import Corpus, make_corpus, numbered_ids
 from ssl_seq.io.limits import check_size
+from ssl_seq.io.options import ReadOptions
 
 _EXPECTED = "a list of [T, D] or [T] arrays, one [N, T, D] or [N, T] array, or a DataFrame with a 'sequence' column"
+_FEW_FRAMES, _MANY_CHANNELS, _CHANNELS_PER_FRAME = 16, 20, 8
 
 
-def as_corpus(X: Any) -> Corpus:
+def as_corpus(X: Any, options: ReadOptions | None = None) -> Corpus:
     """Checks sequences in any accepted form. float32 stays float32; other numbers become float64.
 
     Args:
       X: a list or pandas Series of [T, D] or [T] arrays, nested lists or DataFrames; one [N, T, D] or [N, T] array;
-        a DataFrame with one row a frame and a `sequence` column (sequences come in order of first appearance);
+        a DataFrame with one row a frame (sequences come in order of first appearance) or one row a sequence;
         or a Corpus. The caller's data is never changed.
+      options: the columns' roles in a DataFrame, or the `time_axis` of arrays.
     """
+    options = options or ReadOptions()
+    try:
+        return checked(_unchecked(X, options), options.time_step)
+    except ValueError as error:
+        if not re.search(r" --(?!time_axis)\w", str(error)):
+            raise
+        raise ValueError(f"{error} (in Python, these are fields of `as_corpus(X, ReadOptions(...))`)") from None
+
+
+def _unchecked(X: Any, options: ReadOptions) -> Corpus:
     if isinstance(X, Corpus):
-        return checked(X)
-    if _is_dataframe(X):
+        return X
+    if _is_table(X):
         from ssl_seq.io.dataframes import from_dataframe
 
-        return checked(from_dataframe(X))
+        return from_dataframe(X, options)
     if hasattr(X, "toarray"):
         raise ValueError(f"sparse matrices are not supported; pass {_EXPECTED}")
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
         raise ValueError(f"expected {_EXPECTED}, not {type(X).__name__}")
     if getattr(X, "ndim", 1) != 1:
-        return checked(from_block(X))
-    return checked(from_list(list(X)))
+        return from_block(X, options.time_axis)
+    sequences = list(X)
+    if sequences and _is_table(sequences[0]):
+        from ssl_seq.io.dataframes import from_dataframes
+
+        return from_dataframes(sequences, options)
+    corpus = from_list(sequences, options.time_axis)
+    refuse_transposed(corpus, options.time_axis)
+    return corpus
 
 
-def from_block(block: Any) -> Corpus:
+def refuse_transposed(corpus: Corpus, time_axis: int | None) -> None:
+    """Refuses arrays whose shape suggests [channels, time], as aeon and sktime hold them, unless the axis is given."""
+    length, channels = int(corpus.lengths.max(initial=0)), corpus.frames.shape[1]
+    is_wide = length <= _FEW_FRAMES and channels >= max(_MANY_CHANNELS, _CHANNELS_PER_FRAME * length)
+    if time_axis is None and length and is_wide and (corpus.lengths == length).all():
+        raise ValueError(
+            f"each sequence would be {length} frames of {channels} channels; pass time_axis=2 (--time_axis 2) "
+            "if the arrays are [channels, time], as in aeon and sktime, or time_axis=1 if they are [time, channels]"
+        )
+
+
+def from_block(block: Any, time_axis: int | None) -> Corpus:
     """An unchecked corpus of an [N, T, D] or [N, T] array, without a copy where it holds floats."""
     if block.ndim not in (2, 3):
         raise ValueError(f"expected {_EXPECTED}, not an array of shape {tuple(block.shape)}")
+    is_transposed = time_axis == 2 and block.ndim == 3
     count, length, channels = (*block.shape, 1)[:3]
+    length, channels = (channels, length) if is_transposed else (length, channels)
     check_size(count * length, channels)
-    block = np.asanyarray(block)
-    if not _is_plain(block):
-        return from_list(list(block))
-    return make_corpus(_as_floats(block).reshape(count * length, channels), np.full(count, length))
+    block = np.asanyarray(block).swapaxes(1, 2) if is_transposed else np.asanyarray(block)
+    if _is_plain(block):
+        corpus = make_corpus(_as_floats(block).reshape(count * length, channels), np.full(count, length))
+    else:
+        corpus = from_list(list(block), 1)
+    refuse_transposed(corpus, time_axis)
+    return corpus
 
 
-def from_list(sequences: Sequence[Any], ids: np.ndarray | None = None) -> Corpus:
-    """An unchecked corpus of one array, nested list or DataFrame per sequence."""
+def from_list(sequences: Sequence[Any], time_axis: int | None, ids: np.ndarray | None = None) -> Corpus:
+    """An unchecked corpus of one array or nested list per sequence."""
     if not sequences:
         raise ValueError("there are no sequences")
     ids = numbered_ids(len(sequences)) if ids is None else ids
-    if _is_dataframe(sequences[0]):
-        from ssl_seq.io.dataframes import from_dataframes
-
-        return from_dataframes(sequences, ids)
+    if time_axis == 2:
+        sequences = [_as_array(sequence, name).T for sequence, name in zip(sequences, ids, strict=True)]
     frames = _join_plain_arrays(sequences)
     if frames is None:
         sequences = [_as_frames(sequence, name) for sequence, name in zip(sequences, ids, strict=True)]
@@ -80,11 +114,15 @@ def _join_plain_arrays(sequences: Sequence[Any]) -> np.ndarray | None:
     return _as_floats(frames).reshape(len(frames), channels) if _is_plain(frames) else None
 
 
-def _as_frames(sequence: Any, name: str) -> np.ndarray:
+def _as_array(sequence: Any, name: str) -> np.ndarray:
     try:
-        frames = np.asanyarray(sequence)
+        return np.asanyarray(sequence)
     except ValueError:
         raise ValueError(f"the frames of sequence {name} differ in their number of channels") from None
+
+
+def _as_frames(sequence: Any, name: str) -> np.ndarray:
+    frames = _as_array(sequence, name)
     if frames.ndim not in (1, 2):
         found = f"has shape {frames.shape}" if frames.ndim else f"is the single value {sequence!r:.40}"
         raise ValueError(f"sequence {name} {found}; expected {_EXPECTED}")
@@ -114,7 +152,7 @@ def _check_channel_counts(sequences: Sequence[np.ndarray], ids: np.ndarray) -> N
         if frames.shape[1] != expected:
             raise ValueError(
                 f"sequence {name} has {frames.shape[1]} channels, but sequence {ids[0]} has {expected}; "
-                "each sequence is [frames, channels]"
+                "each sequence is [frames, channels], unless time_axis is 2"
             )
 
 
@@ -126,6 +164,6 @@ def _as_floats(array: np.ndarray) -> np.ndarray:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
-def _is_dataframe(value: Any) -> bool:
-    # A caller who holds a DataFrame has imported pandas; nobody else should pay for that.
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+def _is_table(value: Any) -> bool:
+    """A DataFrame of pandas or polars, or an Arrow table. Nobody else should pay for importing those."""
+    return hasattr(value, "columns") and hasattr(value, "__arrow_c_stream__")

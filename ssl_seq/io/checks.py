@@ -5,17 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.corpus import PER_SEQUENCE, Corpus
 from ssl_seq.io.limits import check_size
 
 
-def checked(corpus: Corpus) -> Corpus:
+def checked(corpus: Corpus, time_step: float | None = None) -> Corpus:
     """The corpus with its missing values filled; a ValueError names the sequence that is unusable."""
     _check_shapes(corpus)
+    if time_step is not None:
+        corpus = dataclasses.replace(corpus, steps=np.full(len(corpus), time_step))
     if np.isfinite(corpus.frames).all():
         return corpus
     _refuse_infinity(corpus)
-    return dataclasses.replace(corpus, frames=_fill_missing(corpus))
+    return dataclasses.replace(corpus, frames=_fill_missing(corpus), padding=corpus.padding + _padding(corpus))
 
 
 def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> Corpus:
@@ -23,16 +25,25 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
 
     Where both sides have names they are matched, ignoring case if need be, and other channels are dropped.
     """
-    if names is None or corpus.channels is None:
-        if corpus.frames.shape[1] != count:
-            raise ValueError(
-                f"sequence {corpus.ids[0]} has {corpus.frames.shape[1]} channels, but {count} are expected"
-            )
+    if names is not None and tuple(names) == corpus.channels:
         return corpus
-    if tuple(names) == corpus.channels:
+    whole = corpus.whole
+    if whole is not None and _has_channels(whole, names, count):  # A channel may happen to be flat in this input.
+        corpus = dataclasses.replace(checked(whole), labels=corpus.labels, steps=corpus.steps)
+    if names is None or corpus.channels is None:
+        if (found := corpus.frames.shape[1]) != count:
+            remedy = "put a single sequence in a list" if found == 1 else "pass time_axis=2 for [channels, time]"
+            hint = f"; {remedy}" if (corpus.lengths == count).all() else ""
+            raise ValueError(f"sequence {corpus.ids[0]} has {found} channels, but {count} are expected{hint}")
         return corpus
     columns = [_channel_position(corpus.channels, name) for name in names]
-    return dataclasses.replace(corpus, frames=corpus.frames[:, columns], channels=tuple(names))
+    return dataclasses.replace(corpus, frames=corpus.frames[:, columns], channels=tuple(names), whole=None)
+
+
+def _has_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> bool:
+    if names is None or corpus.channels is None:
+        return corpus.frames.shape[1] == count
+    return set(map(str.casefold, names)) <= set(map(str.casefold, corpus.channels))
 
 
 def join_corpora(parts: Sequence[Corpus]) -> Corpus:
@@ -48,9 +59,8 @@ def join_corpora(parts: Sequence[Corpus]) -> Corpus:
         except ValueError as error:
             raise ValueError(f"sequence {part.ids[0]}: {error}") from None
     check_size(sum(len(part.frames) for part in parts), first.frames.shape[1])
-    fields = zip(*((part.frames, part.lengths, part.labels, part.ids) for part in matched), strict=True)
-    frames, lengths, labels, ids = map(np.concatenate, fields)
-    return Corpus(frames, lengths, labels, ids, first.channels)
+    fields = {name: np.concatenate([getattr(part, name) for part in matched]) for name in ("frames", *PER_SEQUENCE)}
+    return Corpus(channels=first.channels, whole=None, **fields)
 
 
 def _channel_position(channels: tuple[str, ...], name: str) -> int:
@@ -86,6 +96,13 @@ def _refuse_infinity(corpus: Corpus) -> None:
             f"sequence {corpus.ids[owner]} has an infinite value in channel {channel}, at frame "
             f"{row - corpus.starts[owner]}; mark a missing value with NaN"
         )
+
+
+def _padding(corpus: Corpus) -> np.ndarray:
+    """[N] the empty frames after each sequence's last value, with which arrays are made equally long."""
+    rows = np.where(np.isnan(corpus.frames).all(1), -1, np.arange(len(corpus.frames)))
+    last = np.maximum.reduceat(rows, corpus.starts)
+    return np.where(last < 0, 0, corpus.starts + corpus.lengths - 1 - last)
 
 
 def _fill_missing(corpus: Corpus) -> np.ndarray:

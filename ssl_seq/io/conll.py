@@ -1,20 +1,28 @@
 """Sentences in CoNLL columns or CoNLL-U: one token a line, and a blank line between sentences."""
 
+import collections
 import dataclasses
+import functools
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.io.files import PathLike, format_suffix, naming, read_text
 from ssl_seq.io.limits import check_size
 
 FORMATS = ("conll", "conllu")
 SUFFIXES = (".conll", ".conllu", ".iob", ".bio", ".data")
-UNKNOWN_TAG = "?"
+_PUNCTUATION = "?"
+_DOCSTART = "-DOCSTART-"
+_PLACEHOLDERS = ("_", "?", "-", "O")
+_REMEMBERED_VALUES = 500
+_ONE_TOKEN_A_LINE = "raw text must first be split into one token a line, with a blank line between sentences"
 _CONLLU_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _NOT_A_WORD = re.compile(r"\d+(-|\.)\d+")  # CoNLL-U's ranges and empty nodes.
+_CONLLU_START = re.compile(r"(#.*\n|\n)*+1(-\d+)?(\t[^\t\n]+){9}(\n|$)")
 _COMMENT = re.compile(r"# ?[\w. ]+ =( .*)?")  # Such as `# sent_id = 7`. A lone `#` is a token.
 _SPACES = re.compile(r"[ \t]+")  # Not str.split's: U+3000 and U+00A0 are tokens.
 Row = tuple[int, list[str]]  # A line's index and its cells.
@@ -28,7 +36,8 @@ class ConllOptions:
       columns: those that make a token, from 0. By default all but the tags; in CoNLL-U, the form.
       tag_column: by default the last; in CoNLL-U, the UPOS.
       tagged: whether the file has a column of tags.
-      format: "conll" or "conllu"; by default from the file's name.
+      format: "conll" or "conllu"; by default from the file's name and its first token.
+      marks: which tags are unknown.
     """
 
     columns: tuple[int, ...] | None = None
@@ -36,6 +45,7 @@ class ConllOptions:
     tagged: bool = True
     encoding: str = "utf-8"
     format: str | None = None
+    marks: Marks = Marks()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +55,8 @@ class TaggedFile:
     Attributes:
       tags: None for an unknown tag, and for a sentence that has no known one.
       places: the index in `lines` of each sentence's tokens.
-      layout: the file's `width` in columns, and the `columns` and `tag_column` that were read.
+      layout: the file's `width` in columns, and the `columns` and `tag_column` that were read, and the commonest
+        `values` of all but the words.
     """
 
     sentences: list[list[tuple[str, ...]]]
@@ -54,13 +65,35 @@ class TaggedFile:
     places: list[list[int]]
     separator: str
     layout: dict[str, Any]
+    is_conllu: bool = False
 
     def with_column(self, values: Sequence[Sequence[object]]) -> str:
         """The file's text with one more cell on each token's line. The other lines are kept as they are."""
-        lines = list(self.lines)
-        for places, cells in zip(self.places, values, strict=True):
-            for place, cell in zip(places, cells, strict=True):
-                lines[place] = lines[place].rstrip(" ") + f"{self.separator}{cell}"
+        return self._with_cells(self._by_line(values), None)
+
+    def with_tags(self, tags: Sequence[Sequence[object]]) -> str:
+        """The file's text with predicted `tags`, as scorers read it.
+
+        In CoNLL-U they fill their own field. Otherwise they are one more column, in which -DOCSTART- gets an O.
+        """
+        if self.is_conllu:
+            column = self.layout["tag_column"]
+            return self._with_cells(self._by_line(tags), _CONLLU_FIELDS.index("upos") if column is None else column)
+        starts = {place: "O" for place, line in enumerate(self.lines) if line.lstrip(" ").startswith(_DOCSTART)}
+        return self._with_cells(starts | self._by_line(tags), None)
+
+    def _by_line(self, values: Sequence[Sequence[object]]) -> dict[int, str]:
+        sentences = zip(self.places, values, strict=True)
+        return {place: str(value) for sentence in sentences for place, value in zip(*sentence, strict=True)}
+
+    def _with_cells(self, values: dict[int, str], column: int | None) -> str:
+        """Puts each line's value in that `column`, or else after the last."""
+        separator = "\t" if any(" " in value for value in values.values()) else self.separator
+        lines, width = list(self.lines), self.layout["width"]
+        for place, value in values.items():
+            cells = _cells(lines[place].strip(" "), self.is_conllu)[:width]
+            cells = [*cells, value] if column is None else [*cells[:column], value, *cells[column + 1 :]]
+            lines[place] = separator.join(cells)
         return "".join(f"{line}\n" for line in lines)
 
 
@@ -84,8 +117,9 @@ def read_conll(
     if options.format not in (None, *FORMATS):
         raise ValueError(f"--format must be one of {', '.join(FORMATS)}, not {options.format!r}")
     with naming(path):
-        is_conllu = (options.format or format_suffix(Path(path))[1:]) == "conllu"
-        return parse_conll(read_text(Path(path), options.encoding), options, is_conllu, like)
+        text, name = read_text(Path(path), options.encoding), options.format or format_suffix(Path(path))[1:]
+        is_conllu = name == "conllu" or (options.format is None and bool(_CONLLU_START.match(text)))
+        return parse_conll(text, options, is_conllu, like)
 
 
 def parse_conll(text: str, options: ConllOptions, is_conllu: bool, like: Mapping[str, Any] | None) -> TaggedFile:
@@ -99,24 +133,49 @@ def parse_conll(text: str, options: ConllOptions, is_conllu: bool, like: Mapping
     first, width = blocks[0][0][0], len(blocks[0][0][1])
     for index, cells in (row for block in blocks for row in block):
         if len(cells) != width:
-            raise ValueError(f"line {index + 1} has {len(cells)} columns, but line {first + 1} has {width}")
+            hint = "" if "\t" in lines[first] else f"; {_ONE_TOKEN_A_LINE}"
+            raise ValueError(f"line {index + 1} has {len(cells)} columns, but line {first + 1} has {width}{hint}")
+    if like and "\t" not in lines[first] and _is_raw_text(blocks, like):
+        raise ValueError(f"line {first + 1} looks like a sentence; {_ONE_TOKEN_A_LINE}, or its columns parted by tabs")
     columns, tag_column = _layout(_following(like, options, width, is_conllu) if like else options, width, is_conllu)
-    unknown = ("_", "", UNKNOWN_TAG) if is_conllu else ("", UNKNOWN_TAG)
+    marks = options.marks._replace(missing_labels=(*options.marks.missing_labels, *["_"] * is_conllu))
+    rest = {*columns[1:], tag_column} - {None} if is_conllu else set(range(width)) - {columns[0]}
+    others = [[cells[at] for block in blocks for _, cells in block] for at in range(width) if at in rest]
+    values = [value for cells in others for value, _ in collections.Counter(cells).most_common(_REMEMBERED_VALUES)]
+    is_unknown = functools.cache(marks.is_unlabeled)
     return TaggedFile(
         [[tuple(cells[column] for column in columns) for _, cells in block] for block in blocks],
-        [None if tag_column is None else _tags(block, columns[0], tag_column, unknown) for block in blocks],
+        [None if tag_column is None else _tags(block, columns[0], tag_column, is_unknown) for block in blocks],
         text.removesuffix("\n").split("\n"),
         [[index for index, _ in block] for block in blocks],
         "\t" if "\t" in lines[first] else " ",
-        {"width": width, "columns": columns, "tag_column": tag_column},
+        {"width": width, "columns": columns, "tag_column": tag_column, "values": values},
+        is_conllu,
     )
+
+
+def _is_raw_text(blocks: list[list[Row]], like: Mapping[str, Any]) -> bool:
+    """Whether lines that happen to have equally many words would pass for tokens with columns.
+
+    They would have no blank line between them, or one after each, and most cells would be unlike any in training.
+    """
+    rows = [cells for block in blocks for _, cells in block]
+    if len(rows) != len(blocks) and (len(blocks) > 1 or "values" not in like):
+        return False
+    known = {*like.get("values", ()), *_PLACEHOLDERS}
+    shares = [
+        1 if len(rows) > 1 and len(set(column)) == 1 else sum(cell in known for cell in column) / len(column)
+        for column in zip(*rows, strict=True)
+    ]
+    shares.remove(min(shares))  # The words' own column.
+    return 2 * sum(shares) < len(shares)
 
 
 def _blocks(lines: list[str], is_conllu: bool) -> Iterator[list[Row]]:
     block: list[Row] = []
     for index, line in enumerate([*lines, ""]):
         line = line.strip(" ")  # A last tab stays: the cell after it is an unknown tag.
-        if not line.strip(" \t") or line.startswith("-DOCSTART-"):
+        if not line.strip(" \t") or line.startswith(_DOCSTART):
             yield block
             block = []
         elif not (line.startswith("#") and (is_conllu or (not block and _COMMENT.fullmatch(line)))):
@@ -171,12 +230,12 @@ def _layout(options: ConllOptions, width: int, is_conllu: bool) -> tuple[tuple[i
     return columns, tags
 
 
-def _tags(block: list[Row], words: int, tags: int, unknown: tuple[str, ...]) -> list[str | None] | None:
-    known = [None if cells[tags] in unknown else cells[tags] for _, cells in block]
+def _tags(block: list[Row], words: int, tags: int, is_unknown: Callable[[str], bool]) -> list[str | None] | None:
+    known = [None if is_unknown(cells[tags]) else cells[tags] for _, cells in block]
     if all(tag is None for tag in known):
         return None
     # Some tag sets tag punctuation as itself.
     return [
-        UNKNOWN_TAG if cells[tags] == cells[words] == UNKNOWN_TAG else tag
+        _PUNCTUATION if cells[tags] == cells[words] == _PUNCTUATION else tag
         for tag, (_, cells) in zip(known, block, strict=True)
     ]

@@ -3,9 +3,13 @@
 import dataclasses
 import functools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+PER_SEQUENCE = ("lengths", "labels", "ids", "steps", "weights", "padding")
+_DEFAULT: Any = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -15,9 +19,13 @@ class Corpus:
     Attributes:
       frames: [total frames, D] floats. NaN is left only where a whole channel of a sequence is missing.
       lengths: [N] frames in each sequence.
-      labels: [N] object array of str, with None for an unlabeled sequence.
+      labels: [N] object array, with None for an unlabeled sequence. A file's are text; a DataFrame's keep their type.
       ids: [N] object array of str.
       channels: the D channel names, where the source has them.
+      steps: [N] the time between frames, in seconds if the unit is known; 0 without times, NaN if they are uneven.
+      weights: [N] how much each sequence counts, where the source says.
+      padding: [N] how many of the last frames had no value at all.
+      whole: the same with every column of numbers as a channel, where some were left out. A model may need them.
     """
 
     frames: np.ndarray
@@ -25,6 +33,15 @@ class Corpus:
     labels: np.ndarray
     ids: np.ndarray
     channels: tuple[str, ...] | None = None
+    steps: np.ndarray = _DEFAULT
+    weights: np.ndarray = _DEFAULT
+    padding: np.ndarray = _DEFAULT
+    whole: "Corpus | None" = None
+
+    def __post_init__(self) -> None:
+        for name, value in ("steps", 0.0), ("weights", 1.0), ("padding", 0):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, np.full(len(self), value))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -45,7 +62,8 @@ class Corpus:
         lengths = self.lengths[rows]
         shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
         frames = self.frames.take(np.arange(lengths.sum()) + np.repeat(shifts, lengths), axis=0)
-        return Corpus(frames, lengths, self.labels[rows], self.ids[rows], self.channels)
+        fields = {name: getattr(self, name)[rows] for name in PER_SEQUENCE}
+        return Corpus(frames, channels=self.channels, whole=self.whole and self.whole.take(rows), **fields)
 
 
 def make_corpus(

@@ -8,6 +8,7 @@ import pandas as pd
 _CLOCK = r"(?i)^(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-6]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?$"
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d{2})\b,?(.*)$"
 _DURATION = r"\d+ days? .*|[\d.]+ ?(?:ns|us|ms|s|sec|min|h)"
+_EPOCH = np.datetime64(0, "s")  # Added to durations, since only clock times wrap at midnight.
 _CENTURY_DOUBT = np.timedelta64(50 * 365, "D")
 
 
@@ -26,7 +27,7 @@ def parse_times(texts: pd.Series, time_format: str | None) -> list[np.ndarray]:
     if texts[:1].str.match(_CLOCK).all():
         return [_clock_times(texts)]
     if texts[:1].str.fullmatch(_DURATION).all():
-        return [_complete(pd.to_timedelta(texts, errors="coerce").to_numpy(), "is not a duration")]
+        return [_complete(_EPOCH + pd.to_timedelta(texts, errors="coerce").to_numpy(), "is not a duration")]
     readings = _day_and_month(texts) if texts[:1].str.match(_DAY_AND_MONTH).all() else [_any_date(texts)]
     fewest_gaps = min(np.isnat(times).sum() for times in readings)
     readings = [times for times in readings if np.isnat(times).sum() == fewest_gaps]
@@ -39,7 +40,7 @@ def parse_times(texts: pd.Series, time_format: str | None) -> list[np.ndarray]:
 def _complete(times: np.ndarray, cause: str) -> np.ndarray:
     if np.isnat(times).any():
         raise UnreadableTime(int(np.isnat(times).argmax()), cause)
-    return times.astype(np.int64)
+    return times
 
 
 def _to_datetime(texts: pd.Series, time_format: str) -> np.ndarray:

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from ssl_seq.io.files import read_text
 from ssl_seq.io.layout import Layout, find_layout
-from ssl_seq.io.limits import MAX_CHANNELS, OTHER_COLUMNS, check_size
+from ssl_seq.io.limits import check_table_size
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.table import Table, arrow_stream, name_key
 
@@ -31,8 +31,7 @@ def parse_table(text: str, options: ReadOptions, known_names: Collection[str]) -
     for _ in range(layout.skipped_lines):
         start = text.find("\n", start) + 1 or len(text)
     line_count = text.count("\n", start) + (start < len(text) and not text.endswith("\n"))
-    channels = len(layout.names) - OTHER_COLUMNS
-    check_size(line_count, min(channels, MAX_CHANNELS) if options.channels else channels)
+    check_table_size(line_count, len(layout.names))
     if not line_count:
         raise ValueError("it has a header but no rows")
     lines = np.arange(line_count) + layout.skipped_lines + 1

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ssl_seq.io.arrays import from_list
+from ssl_seq.io.arrays import from_list, refuse_transposed
+from ssl_seq.io.bookkeeping import without_bookkeeping
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.columns import known_names
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.delimited import read_table
 from ssl_seq.io.files import format_suffix, naming, visible_entries
 from ssl_seq.io.limits import check_size
-from ssl_seq.io.long_table import corpus_from_table
 from ssl_seq.io.npz import read_npy
 from ssl_seq.io.options import ReadOptions, as_label
 from ssl_seq.io.parquet import read_parquet
+from ssl_seq.io.tables import sequence_from_table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".npy")
 _UNLABELED = ("unlabeled", "unlabelled")
@@ -25,24 +26,30 @@ _UNLABELED = ("unlabeled", "unlabelled")
 def read_folder(folder: Path, options: ReadOptions) -> Corpus:
     """An unchecked corpus. A file's id is its path in the folder, and its label the name of its subfolder."""
     parts: dict[str, Corpus] = {}
-    frames = 0
-    for path, label in _sequence_files(folder):
+    frames, has_tables = 0, False
+    for path, label in _sequence_files(folder, options):
         relative = path.relative_to(folder)
         name = relative.as_posix()[: relative.as_posix().lower().rindex(format_suffix(path))]
         with naming(relative):
             if name in parts:
                 raise ValueError(f"another file is also the sequence {name}")
             parts[name] = _with_label(_read_sequence(path, name, options), label)
+        has_tables |= format_suffix(path) != ".npy"
         frames += len(parts[name].frames)
         check_size(frames, parts[name].frames.shape[1])
     if not parts:
         raise ValueError(f"it holds no sequence files ({', '.join(_SUFFIXES)})")
-    return join_corpora(list(parts.values()))
+    corpus = join_corpora(list(parts.values()))
+    if has_tables:
+        return without_bookkeeping(corpus, options)
+    refuse_transposed(corpus, options.time_axis)
+    return corpus
 
 
-def _sequence_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
+def _sequence_files(folder: Path, options: ReadOptions) -> Iterator[tuple[Path, str | None]]:
     for entry in visible_entries(folder):
-        label = as_label(entry.name) if entry.is_dir() and entry.name.casefold() not in _UNLABELED else None
+        is_class = entry.is_dir() and entry.name.casefold() not in _UNLABELED
+        label = as_label(entry.name, options.marks) if is_class else None
         for path in visible_entries(entry) if entry.is_dir() else [entry]:
             if path.is_dir():
                 raise ValueError(f"{path.relative_to(folder)} is nested too deep; expected one subfolder per class")
@@ -54,10 +61,11 @@ def _sequence_files(folder: Path) -> Iterator[tuple[Path, str | None]]:
 def _read_sequence(path: Path, name: str, options: ReadOptions) -> Corpus:
     if format_suffix(path) == ".npy":
         frames = read_npy(path)
-        return from_list([frames.astype(np.float64) if frames.dtype.kind == "f" else frames], np.array([name], object))
+        frames = frames.astype(np.float64) if frames.dtype.kind == "f" else frames
+        return from_list([frames], options.time_axis, np.array([name], object))
     is_parquet = format_suffix(path) == ".parquet"
     table = read_parquet(path) if is_parquet else read_table(path, options, known_names(options))
-    return corpus_from_table(table, options, only_id=name)
+    return sequence_from_table(table, options, name)
 
 
 def _with_label(sequence: Corpus, label: str | None) -> Corpus:

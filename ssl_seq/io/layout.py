@@ -14,6 +14,7 @@ _DELIMITERS = "\t;|, "  # The comma comes late because it may be a decimal mark.
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 2**20
 _ONE_COLUMN_OR_TWO = re.compile(r"[^\n,]+(\n+-?\d+(,\d+)?)*\n+-?\d+,\d+(\n+-?\d+)*\n*")  # One name above 1,5.
+_UNIT = re.compile(r"(?i)|-|[\[(].*[\])]|.*[/°%].*|[mµukn]?(s|sec|g|v|a|m|t|pa|hz)|deg|rad|dps|bpm|db")
 
 Rows = dict[int, list[str]]
 
@@ -31,7 +32,7 @@ class Layout:
 def find_layout(text: str, known_names: Collection[str], delimiter: str | None = None) -> Layout:
     """The header is the first row with one of `known_names` or, failing that, the row of words above the numbers."""
     lines = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    keys = {name_key(name) for name in known_names}
+    keys = {name_key(name) for name in known_names if not STARTS_AS_NUMBER.match(name)}
     samples = {candidate: _split(lines, candidate) for candidate in delimiter or _DELIMITERS}
     if not all(samples.values()):
         raise ValueError("it is empty")
@@ -71,9 +72,11 @@ def _usual_width(rows: Rows) -> int:
 
 
 def _named_header(rows: Rows, keys: set[str]) -> int | None:
-    """The fullest of the rows that hold a known name, since a note above the header may hold one too."""
-    filled = {index: sum(map(bool, cells)) for index, cells in rows.items() if keys & set(map(name_key, cells))}
-    return max((index for index in filled if filled[index] > 1), key=filled.__getitem__, default=None)
+    """The fullest of the rows with the most known names, since a note above the header, or a label, may be one too."""
+    ranks = {index: (len(keys & set(map(name_key, cells))), sum(map(bool, cells))) for index, cells in rows.items()}
+    return max(
+        (index for index, (known, filled) in ranks.items() if known and filled > 1), key=ranks.__getitem__, default=None
+    )
 
 
 def _layout_by_numbers(lines: list[str], rows: Rows, delimiter: str) -> Layout:
@@ -87,7 +90,8 @@ def _layout_by_numbers(lines: list[str], rows: Rows, delimiter: str) -> Layout:
         numbers = [bool(STARTS_AS_NUMBER.match(cells[c])) for c in numeric]
         if numeric and all(numbers):
             break
-        if not any(numbers) and _are_names(cells):
+        is_units = header is not None and all(map(_UNIT.fullmatch, cells)) and any(cells)
+        if not any(numbers) and _are_names(cells) and not is_units:
             header = index
             if not numeric:
                 break

@@ -2,25 +2,34 @@
 
 MAX_FRAMES = 50_000_000
 MAX_CHANNELS = 2_000
+MAX_COLUMNS = 10_000  # Of a table, which in a wide one are its frames.
 MAX_VALUES = 500_000_000
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_CLASSES = 1_000
 MAX_PARAMETERS = 50_000_000
 MAX_IMAGE_PIXELS = 25_000_000
 
-OTHER_COLUMNS = 4  # A table may have an index, ids, labels and times besides its channels.
+_OTHER_COLUMNS = 4  # A table may have an index, ids, labels and times besides its channels.
 
 
 def check_size(frames: int, channels: int) -> None:
     """Refuses a table of frames that is past a limit."""
     if channels > MAX_CHANNELS:
         raise ValueError(
-            f"{channels:,} channels is over the limit of {MAX_CHANNELS:,}; a frame is a row and a channel a column"
+            f"{channels:,} channels is over the limit of {MAX_CHANNELS:,}; a frame is a row and a channel a column, "
+            "unless time_axis is 2"
         )
     if frames > MAX_FRAMES:
         raise ValueError(f"{frames:,} frames is over the limit of {MAX_FRAMES:,}")
     if frames * channels > MAX_VALUES:
         raise ValueError(f"{frames:,} frames of {channels:,} channels is over the limit of {MAX_VALUES:,} values")
+
+
+def check_table_size(rows: int, columns: int) -> None:
+    """Refuses a table that is past a limit, whichever of its columns prove to be channels."""
+    if columns > MAX_COLUMNS + _OTHER_COLUMNS:
+        raise ValueError(f"{columns:,} columns is over the limit of {MAX_COLUMNS:,}; save long series as .ts or .npz")
+    check_size(rows, min(columns - _OTHER_COLUMNS, MAX_CHANNELS))
 
 
 def check_model_size(classes: int, parameters: int = 0) -> None:

@@ -12,7 +12,7 @@ from ssl_seq.io.files import PathLike, naming
 from ssl_seq.io.npz import Arrays, read_arrays
 from ssl_seq.io.writing import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_model(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
@@ -24,6 +24,11 @@ def save_model(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Map
     members: dict[str, Any] = {name: np.asarray(array) for name, array in arrays.items()}
     with atomic_write(path) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **members)
+
+
+def as_tuples(value: Any) -> Any:
+    """A header's value with its tuples again, which JSON has turned into lists."""
+    return tuple(map(as_tuples, value)) if isinstance(value, list) else value
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from ssl_seq.io.arrays import from_block
 from ssl_seq.io.corpus import Corpus, make_corpus
 from ssl_seq.io.files import PathLike, read_bytes
 from ssl_seq.io.limits import check_size, check_unpacked_size
-from ssl_seq.io.options import as_label
+from ssl_seq.io.options import ReadOptions, typed_labels
 from ssl_seq.io.writing import atomic_write
 
 Arrays = dict[str, np.ndarray]
@@ -36,14 +36,15 @@ def read_npy(path: Path) -> np.ndarray:
     return _read_array(io.BytesIO(data), "the array", len(data))
 
 
-def corpus_from_arrays(arrays: Arrays) -> Corpus:
+def corpus_from_arrays(arrays: Arrays, options: ReadOptions | None = None) -> Corpus:
     """An unchecked corpus of `frames` and `lengths`, or of `X`, with any `y`, `classes`, `ids` and `channels`."""
-    frames, lengths = _frames_and_lengths(arrays)
+    options = options or ReadOptions()
+    frames, lengths = _frames_and_lengths(arrays, options.time_axis)
     for name, count in (("y", len(lengths)), ("ids", len(lengths)), ("channels", frames.shape[1])):
         if name in arrays and arrays[name].shape != (count,):
             raise ValueError(f"{name!r} has shape {arrays[name].shape}, but {count} values are expected")
     names = {name: arrays[name].astype(str).tolist() for name in ("ids", "channels") if name in arrays}
-    return make_corpus(frames, lengths, _labels(arrays), **names)
+    return make_corpus(frames, lengths, _labels(arrays, options), **names)
 
 
 def save_corpus(path: PathLike, corpus: Corpus, **extra: np.ndarray) -> None:
@@ -81,21 +82,21 @@ def _read_array(file: IO[bytes], name: str, size: int) -> np.ndarray:
     if math.prod(shape) * dtype.itemsize > size:
         raise ValueError(f"{name} is cut short")
     if name in ("frames.npy", "X.npy") and len(shape) == 3:
-        check_size(shape[0] * shape[1], shape[2])
+        check_size(shape[0] * max(shape[1:]), min(shape[1:]))  # Time may be either axis.
     elif name == "frames.npy" and shape:
         check_size(shape[0], math.prod(shape[1:]))
     file.seek(0)
     return np.lib.format.read_array(file, allow_pickle=False)
 
 
-def _frames_and_lengths(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
+def _frames_and_lengths(arrays: Arrays, time_axis: int | None) -> tuple[np.ndarray, np.ndarray]:
     frames, lengths = arrays.get("frames", arrays.get("X")), arrays.get("lengths")
     if frames is None or (lengths is None and "frames" in arrays and frames.ndim < 3):
         raise ValueError(f"expected the arrays 'frames' and 'lengths', or 'X'; found {', '.join(arrays) or 'none'}")
     if frames.dtype.kind not in "biuf":
         raise ValueError(f"the frames are {frames.dtype} values, not real numbers")
     if lengths is None:
-        block = from_block(frames)
+        block = from_block(frames, time_axis)
         return block.frames.astype(np.float64, copy=False), block.lengths
     if lengths.ndim != 1 or lengths.dtype.kind not in "iu":
         raise ValueError("'lengths' must be one integer per sequence")
@@ -104,13 +105,14 @@ def _frames_and_lengths(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
     return (frames[:, None] if frames.ndim == 1 else frames).astype(np.float64, copy=False), lengths
 
 
-def _labels(arrays: Arrays) -> list[str | None] | None:
+def _labels(arrays: Arrays, options: ReadOptions) -> list[str | None] | None:
     if "y" not in arrays:
         return None
     y = arrays["y"]
     if "classes" not in arrays or y.dtype.kind not in "iu":
-        return [as_label(label) for label in y.tolist()]
+        return typed_labels(y.tolist(), options.marks)
     classes = [*arrays["classes"].astype(str).ravel().tolist(), None]
     if len(y) and not -1 <= y.min() <= y.max() < len(classes) - 1:
         raise ValueError(f"'y' must index the {len(classes) - 1} 'classes', with -1 for unlabeled")
-    return [classes[code] for code in y.tolist()]
+    marks = options.marks.keeping(classes)
+    return [None if marks.is_unlabeled(classes[code]) else classes[code] for code in y.tolist()]

@@ -19,6 +19,7 @@ _PATTERNS = {
     for mark, groups in _GROUP_MARKS.items()
 }
 _GLANCE = 200
+_NUMERIC_KINDS = pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null
 
 
 def to_floats(table: Table, columns: Sequence[int], decimal: str | None = None, advice: str = "") -> list[np.ndarray]:
@@ -37,6 +38,18 @@ def to_floats(table: Table, columns: Sequence[int], decimal: str | None = None, 
 def is_number(text: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
     return any(re.match(pattern, text.strip().lower().replace("−", "-")) for pattern in _PATTERNS.values())
+
+
+def is_word(text: str) -> bool:
+    """Whether a cell is neither a number nor a mark for a missing one."""
+    return not is_number(text) and text.strip().lower() not in (*_MISSING, "true", "false")
+
+
+def starts_with_a_number(cells: pa.ChunkedArray) -> bool:
+    """Whether a column is of numbers, going by its type or its first cell, which may be missing."""
+    if is_text(cells):
+        return not is_word(cells[0].as_py() or "")
+    return any(is_kind(cells.type) for is_kind in _NUMERIC_KINDS)
 
 
 def holds_only_words(cells: pa.ChunkedArray) -> bool:
@@ -88,8 +101,7 @@ def _default_mark(table: Table, column: int) -> str:
 def _column_floats(table: Table, column: int, mark: str, advice: str) -> np.ndarray:
     cells = table.columns[column]
     if not is_text(cells):
-        kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
-        if not any(is_kind(cells.type) for is_kind in kinds):
+        if not starts_with_a_number(cells):
             raise ValueError(f"column {table.names[column]!r} holds {cells.type} values, not numbers{advice}")
         return cells.cast(pa.float64(), safe=False).to_numpy()
     plain = _plain_floats(cells, mark)

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ssl_seq.io.files import read_bytes
-from ssl_seq.io.limits import OTHER_COLUMNS, check_size, check_unpacked_size
-from ssl_seq.io.table import Table, arrow_stream, decoded
+from ssl_seq.io.limits import check_table_size, check_unpacked_size
+from ssl_seq.io.table import Table, arrow_stream, from_arrow
 
 
 def read_parquet(path: Path) -> Table:
@@ -15,11 +15,11 @@ def read_parquet(path: Path) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(arrow_stream(read_bytes(path)))
         metadata = file.metadata
-        check_size(metadata.num_rows, metadata.num_columns - OTHER_COLUMNS)
+        check_table_size(metadata.num_rows, metadata.num_columns)
         check_unpacked_size(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
         table = file.read()
     except pa.ArrowMemoryError:
         raise
     except pa.ArrowException as error:
         raise ValueError(f"it is damaged or not a Parquet file ({error})") from None
-    return Table([name.strip() for name in table.column_names], [decoded(cells) for cells in table.columns])
+    return from_arrow(table)

@@ -69,5 +69,5 @@ def _date_order(table: Table, date: int, options: ReadOptions) -> np.ndarray:
     repeats = np.setdiff1d(np.arange(len(times)), np.unique(times, return_index=True)[1])
     if len(repeats):
         raise ValueError(f"{table.cell(repeats[0], date)} appears twice; a file must hold one series, one row a date")
-    order = time_order(table, date, np.zeros(len(table), np.int32), options)
+    order = time_order(table, date, np.zeros(len(table), np.int32), dataclasses.replace(options, row_order="time")).rows
     return np.arange(len(table)) if order is None else order

@@ -17,31 +17,32 @@ def read_sequences(path: PathLike, options: ReadOptions | None = None) -> Corpus
     Raises:
       ValueError: for any file that cannot be read; it names the file, the line or sequence, and the cause.
     """
+    options = options or ReadOptions()
     with naming(path):
-        return checked(_read(Path(path), options or ReadOptions()))
+        return checked(_read(Path(path), options), options.time_step)
 
 
 def _read(path: Path, options: ReadOptions) -> Corpus:
     # Imported here so that callers who read no files never load Arrow.
-    from ssl_seq.io import arff, columns, delimited, folder, long_table, parquet, ts, ucr
+    from ssl_seq.io import arff, columns, delimited, folder, parquet, tables, ts, ucr
 
     if path.is_dir():
         return folder.read_folder(path, options)
     file_format = options.format or _format_from_name(path)
     if file_format == "npz":
-        return corpus_from_arrays(read_arrays(path))
+        return corpus_from_arrays(read_arrays(path), options)
     if file_format == "parquet":
-        return long_table.corpus_from_table(parquet.read_parquet(path), options)
+        return tables.corpus_from_table(parquet.read_parquet(path), options)
     text = read_text(path, options.encoding)
     if file_format == "ts":
         return ts.parse_ts(text, options)
     if file_format == "arff":
-        return arff.parse_arff(text)
+        return arff.parse_arff(text, options)
     if file_format == "ucr" or (file_format == "tsv" and not options.format and ucr.looks_like_ucr(text)):
         return ucr.parse_ucr(text, options)
     table = delimited.parse_table(text, options, columns.known_names(options))
     del text  # As large as the table, and no longer needed.
-    return long_table.corpus_from_table(table, options)
+    return tables.corpus_from_table(table, options)
 
 
 def _format_from_name(path: Path) -> str:

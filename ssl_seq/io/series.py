@@ -1,6 +1,8 @@
 """What the formats with one line per sequence (.ts, .arff and UCR) have in common."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +10,16 @@ from ssl_seq.io.corpus import Corpus, make_corpus
 from ssl_seq.io.files import at_line
 from ssl_seq.io.limits import check_size
 
-Record = tuple[int, np.ndarray, str | None]  # Line number, [T, D] frames, label.
+
+class Record(NamedTuple):
+    """One line's sequence. The last three are as in `Corpus`."""
+
+    line: int
+    frames: np.ndarray  # [T, D]
+    label: str | None
+    name: str | None = None
+    weight: float = 1.0
+    step: float = 0.0
 
 
 def parse_values(cells: Sequence[str]) -> np.ndarray:
@@ -39,22 +50,25 @@ def without_padding(frames: np.ndarray) -> np.ndarray:
 
 
 def collect(records: Iterable[Record]) -> Corpus:
-    """An unchecked corpus of the records, numbered from 0."""
-    sequences: list[np.ndarray] = []
-    labels, total = [], 0
-    for line, frames, label in records:
-        with at_line(line):
-            if np.isnan(frames).all():
+    """An unchecked corpus of the records. Those without a name are numbered from 0."""
+    kept: list[Record] = []
+    total = 0
+    for record in records:
+        length, channels = record.frames.shape
+        with at_line(record.line):
+            if np.isnan(record.frames).all():
                 raise ValueError("the sequence has no values")
-            if sequences and frames.shape[1] != sequences[0].shape[1]:
-                raise ValueError(f"it has {frames.shape[1]} channels, but the first has {sequences[0].shape[1]}")
-        total += len(frames)
-        check_size(total, frames.shape[1])
-        sequences.append(frames)
-        labels.append(label)
-    if not sequences:
+            if kept and channels != kept[0].frames.shape[1]:
+                raise ValueError(f"it has {channels} channels, but the first has {kept[0].frames.shape[1]}")
+        total += length
+        check_size(total, channels)
+        kept.append(record)
+    if not kept:
         raise ValueError("there are no sequences")
-    return make_corpus(np.concatenate(sequences), [len(frames) for frames in sequences], labels)
+    _, sequences, labels, names, weights, steps = zip(*kept, strict=True)
+    ids = [name or number for number, name in enumerate(names)]
+    corpus = make_corpus(np.concatenate(sequences), list(map(len, sequences)), labels, ids)
+    return dataclasses.replace(corpus, weights=np.array(weights), steps=np.array(steps))
 
 
 def _parse_value(cell: str) -> float:

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,9 @@ _OUTPUTS = ("results.csv", "curves.csv", "summary.csv", "results.png")
 _INFORMATIVE = ("devices", "device", "data")  # These may change between a sweep and its resumption.
 
 
-def open_folder(folder: Path, settings: Mapping[str, Any]) -> list[Finished]:
+def open_folder(
+    folder: Path, settings: Mapping[str, Any], older_fingerprint: Callable[[], str] | None = None
+) -> list[Finished]:
     """Claims the folder for these settings, and returns the runs that it already holds."""
     settings = json.loads(json.dumps({"version": FORMAT_VERSION, **settings}))
     if not (folder / "settings.json").exists():
@@ -30,7 +32,10 @@ def open_folder(folder: Path, settings: Mapping[str, Any]) -> list[Finished]:
     with naming(folder / "settings.json"):
         stored = json.loads(read_text(folder / "settings.json"))
     stored = stored if isinstance(stored, dict) else {}
-    if changed := [name for name in settings if name not in _INFORMATIVE and stored.get(name) != settings[name]]:
+    changed = [name for name in settings if name not in _INFORMATIVE and stored.get(name) != settings[name]]
+    if changed == ["data_fingerprint"] and older_fingerprint and stored.get("data_fingerprint") == older_fingerprint():
+        changed = []
+    if changed:
         raise ValueError(f"{folder} holds a sweep with other {', '.join(changed)}; choose another --output")
     return _read_curves(folder / "curves.csv") if (folder / "curves.csv").exists() else []
 

@@ -2,7 +2,8 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,8 @@ class Table:
       lines: each row's line in its text file; None for a source without lines.
       delimiter: the text file's delimiter.
       has_header: False where the names are only the columns' numbers.
+      keeps_types: whether labels stay as they are typed, as a DataFrame's do, or become text, as a file's do.
+      row_names: a DataFrame's index.
     """
 
     names: list[str]
@@ -27,17 +30,32 @@ class Table:
     lines: np.ndarray | None = None
     delimiter: str | None = None
     has_header: bool = True
+    keeps_types: bool = False
+    row_names: Sequence[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
     def place(self, row: int) -> str:
         """Where a user finds this row."""
-        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{'line' if self.delimiter else 'row'} {row + 1 if self.lines is None else self.lines[row]}"
 
     def cell(self, row: int, column: int) -> str:
         """A cell with its place, to start an error message."""
         return f"{self.place(row)}: {self.columns[column][int(row)].as_py()!r:.50} in column {self.names[column]!r}"
+
+    def without_first_row(self) -> "Table":
+        lines = np.arange(1, len(self) + 1) if self.lines is None else self.lines
+        columns, names = [cells[1:] for cells in self.columns], None if self.row_names is None else self.row_names[1:]
+        return dataclasses.replace(self, columns=columns, lines=lines[1:], row_names=names)
+
+    def codes(self, column: int) -> tuple[np.ndarray, list[Any]]:
+        """Each row's index into the column's distinct values, and those values."""
+        cells = self.columns[column]
+        if pa.types.is_nested(cells.type):
+            raise ValueError(f"column {self.names[column]!r} holds {cells.type} values, not names")
+        encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
+        return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column of the first of `names` that is there: spelled the same or, failing that, alike."""
@@ -50,12 +68,12 @@ class Table:
                 return found[0]
         return None
 
-    def require(self, name: str, flag: str) -> int:
+    def require(self, name: str, flag: str, otherwise: str = "") -> int:
         """The column of this name, or an error that lists those there are."""
         column = self.find([name])
         if column is None:
             found = ", ".join(self.names)
-            advice = f"name the right one with {flag} (the columns are {found:.200})"
+            advice = f"name the right one with {flag} (the columns are {found:.200}){otherwise}"
             raise ValueError(f"there is no column {name!r}; {advice if self.has_header else _NO_HEADER}")
         return column
 
@@ -71,8 +89,19 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A categorical column as its plain values."""
-    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+    """A column as plain values: categories, UUIDs and other extensions, views and half floats are undone."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return decoded(column.cast(kind.value_type))
+    if isinstance(kind, pa.BaseExtensionType):
+        storage = pa.chunked_array([chunk.storage for chunk in column.chunks], kind.storage_type)
+        return decoded(storage)
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary(), pa.float16(): pa.float32()}
+    return column.cast(plain[kind]) if kind in plain else column
+
+
+def from_arrow(table: pa.Table) -> Table:
+    return Table([name.strip() for name in table.column_names], [decoded(cells) for cells in table.columns])
 
 
 def arrow_stream(data: bytes | memoryview) -> pa.BufferReader:

@@ -12,6 +12,7 @@ from ssl_seq.io.options import ReadOptions, as_label
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
 from ssl_seq.io.table import Table
 from ssl_seq.io.times import read_times
+from ssl_seq.io.timing import even_steps
 
 Settings = dict[str, list[str]]
 
@@ -49,16 +50,20 @@ def _record(number: int, line: str, settings: Settings, options: ReadOptions) ->
     with at_line(number):
         check_line_size(line.count(","), 1 if has_times else line.count(":"))
         parts = _COLON_OUTSIDE_BRACKETS.split(line) if has_times else line.split(":")
-        label = _take_label(parts, settings["classlabel"][1:]) if _is_on(settings, "classlabel") else None
-        frames = _timed_frames(parts, options) if has_times else _plain_frames(parts)
+        label = None
+        if _is_on(settings, "classlabel"):
+            label = _take_label(parts, settings["classlabel"][1:], options)
+        elif len(parts) > 1 and not parts[-1] and _declared_channels(settings) != str(len(parts)):
+            parts.pop()  # aeon and sktime end the line with the colon that a label would follow.
+        frames, step = _timed_frames(parts, options) if has_times else (_plain_frames(parts), 0.0)
         _check_declared_shape(frames, settings)
-        return number, frames, label
+        return Record(number, frames, label, step=step)
 
 
-def _take_label(parts: list[str], classes: list[str]) -> str | None:
+def _take_label(parts: list[str], classes: list[str], options: ReadOptions) -> str | None:
     if len(parts) < 2:
         raise ValueError("it has no label after a ':', though @classLabel is true")
-    label = as_label(parts.pop())
+    label = as_label(parts.pop(), options.marks.keeping(classes))
     # aeon's writer changes the case of the declared labels.
     if label is not None and classes and not {name.lower() for name in classes} >= set(label.lower().split()):
         raise ValueError(f"the label {label!r:.40} is not among those of @classLabel")
@@ -72,30 +77,34 @@ def _plain_frames(parts: list[str]) -> np.ndarray:
     return stack_channels([absent if np.isnan(values).all() else values for values in channels])
 
 
-def _timed_frames(parts: list[str], options: ReadOptions) -> np.ndarray:
-    """A frame for each time at which any channel has a value."""
+def _timed_frames(parts: list[str], options: ReadOptions) -> tuple[np.ndarray, float]:
+    """A frame for each time at which any channel has a value, and the step between those times."""
     if stray := _PAIR.sub("", ",".join(parts)).strip(", ?\t"):
         raise ValueError(f"expected (time,value) pairs, not {stray!r:.40}")
     pairs = [(channel, *pair) for channel, part in enumerate(parts) for pair in _PAIR.findall(part)]
     if not pairs:
-        return np.zeros((0, len(parts)))
+        return np.zeros((0, len(parts))), 0.0
     channels, texts, values = zip(*pairs, strict=True)
     table = Table(["time"], [pa.chunked_array([[text.strip() for text in texts]])])
-    rows, *others = (np.unique(times, return_inverse=True)[1] for times in read_times(table, 0, options))
-    if any((rows != other).any() for other in others):
+    (times, rows), *others = (np.unique(times, return_inverse=True) for times in read_times(table, 0, options))
+    if any((rows != other).any() for _, other in others):
         raise ValueError("its dates could be day-first or month-first; pass --time_format")
     if len(set(zip(rows.tolist(), channels, strict=True))) < len(pairs):
         raise ValueError("a channel has two values at one time")
     frames = np.full((rows.max() + 1, len(parts)), np.nan)
     frames[rows, channels] = parse_values(values)
-    return frames
+    return frames, even_steps(times, np.array([len(times)])).item()
+
+
+def _declared_channels(settings: Settings) -> str | None:
+    counts = ["1"] if _is_on(settings, "univariate") else settings.get("dimensions", settings.get("dimension"))
+    return counts[0] if counts else None
 
 
 def _check_declared_shape(frames: np.ndarray, settings: Settings) -> None:
-    channels = ["1"] if _is_on(settings, "univariate") else settings.get("dimensions", settings.get("dimension"))
-    if channels and channels[0] != str(frames.shape[1]):
-        raise ValueError(f"it has {frames.shape[1]} channels, but the header says {channels[0]}")
+    if (channels := _declared_channels(settings)) not in (None, str(frames.shape[1])):
+        raise ValueError(f"it has {frames.shape[1]} channels, but the header says {channels}")
     length = settings.get("serieslength")
     is_fixed = _is_on(settings, "equallength") and not _is_on(settings, "timestamps")
-    if is_fixed and length and length[0].isdigit() and int(length[0]) != len(frames):
+    if is_fixed and length and length[0].isdecimal() and int(length[0]) != len(frames):
         raise ValueError(f"it has {len(frames)} frames, but @seriesLength is {length[0]}")

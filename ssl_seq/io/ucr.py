@@ -2,17 +2,23 @@
 
 import re
 
+import numpy as np
+
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import at_line, content_lines
 from ssl_seq.io.options import ReadOptions, as_label
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, without_padding
 
 _VALUE = re.compile(r'(?i)\s*"?([+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan?|\?|)"?\s*')
+_SHORTEST = 15  # Of the archive's sequences.
+_ROWS_PER_RUN = 5
 
 
 def looks_like_ucr(text: str) -> bool:
     """Whether the first line is a label and then numbers, where a long table would have a title or header."""
     cells = text[: 2**16].strip().partition("\n")[0].split("\t")[1:100]
+    if len(cells) > 2 and all(map(str.isdecimal, cells)) and (np.diff(list(map(int, cells))) == 1).all():
+        return False  # The header of a wide table.
     are_values = [bool(_VALUE.fullmatch(cell)) for cell in cells if cell.strip()]
     return len(are_values) > 1 and 2 * sum(are_values) > len(are_values)
 
@@ -23,10 +29,19 @@ def parse_ucr(text: str, options: ReadOptions) -> Corpus:
     if delimiter != " ":  # Keep an empty label, which stripping the line would lose.
         text = re.sub(rf"(?m)^ *(?={re.escape(delimiter)}.*\d)", "?", text)
     lines = ((number, line) for number, line in content_lines(text) if line.strip(delimiter))
-    return collect(_record(number, line, delimiter, options.decimal) for number, line in lines)
+    corpus = collect(_record(number, line, delimiter, options) for number, line in lines)
+    runs = 1 + (corpus.labels[1:] != corpus.labels[:-1]).sum()
+    is_grouped = runs == len(set(corpus.labels)) and len(corpus) >= _ROWS_PER_RUN * max(runs, 2)
+    if not options.format and is_grouped and corpus.lengths.max() < _SHORTEST:
+        raise ValueError(
+            "its rows could be frames that start with a sequence's id, or short sequences that start with a label; "
+            "add a header row for the first, or pass --format ucr"
+        )
+    return corpus
 
 
-def _record(number: int, line: str, delimiter: str, decimal: str | None) -> Record:
+def _record(number: int, line: str, delimiter: str, options: ReadOptions) -> Record:
+    decimal = options.decimal
     check_line_size(line.count(delimiter), 1)
     label, *cells = line.replace('"', "").replace("−", "-").split(None if delimiter == " " else delimiter)
     with at_line(number):
@@ -35,9 +50,9 @@ def _record(number: int, line: str, delimiter: str, decimal: str | None) -> Reco
         if decimal is None and any("," in cell for cell in cells):
             raise ValueError("its numbers have commas; pass --decimal , if those are decimal marks")
         values = parse_values([cell.replace(",", ".") for cell in cells] if decimal == "," else cells)
-        return number, without_padding(values[:, None]), _plain_label(label)
+        return Record(number, without_padding(values[:, None]), as_label(_plain_label(label), options.marks))
 
 
-def _plain_label(label: str) -> str | None:
+def _plain_label(label: str) -> str | float:
     """The archive's older files write the class 1 as 1.0000000e+00."""
-    return as_label(float(label) if re.fullmatch(r"\s*-?\d+\.0+(e\+0+)?\s*|\s*-?\d\.\d+e\+0\d\s*", label) else label)
+    return float(label) if re.fullmatch(r"\s*-?\d+\.0+(e\+0+)?\s*|\s*-?\d\.\d+e\+0\d\s*", label) else label

@@ -13,11 +13,13 @@ from ssl_seq.core.sequences import Sequences, from_flat, unpack
 from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures
 from ssl_seq.features.standardize import Standardizer
-from ssl_seq.io import Corpus, match_channels
+from ssl_seq.io import Corpus, ReadOptions, match_channels
+from ssl_seq.io.timing import Timing, retimed
 from ssl_seq.models.hcrf import align, frame_logits, per_frame
 from ssl_seq.models.hmm import Hmm, to_hcrf
 from ssl_seq.models.scorer import Scorer, project
 from ssl_seq.predictor.blocks import even_blocks
+from ssl_seq.predictor.progress import counted
 from ssl_seq.sweeps.threads import map_side_by_side
 
 _BLOCK_FRAMES = 2**17  # The memory of larger blocks goes back to the system each time, which is slow.
@@ -54,6 +56,12 @@ def standardized(
     return from_flat(standardizer(frames, jax.dtypes.canonicalize_dtype(float)), lengths, coarse=coarse)
 
 
+def _stretched(path: np.ndarray, used: int, length: int) -> np.ndarray:
+    """A path over resampled frames, laid on the first `used` of the `length` given ones. Padding keeps its end."""
+    frames = np.minimum(np.arange(length), used - 1)
+    return path[(2 * frames + 1) * len(path) // (2 * used)]
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True)
@@ -70,6 +78,9 @@ class Classifier:
       hmm: the generative half, on the frames that the scorer's first expert sees.
       sharpness: what per-frame scores are multiplied by, to get calibrated logits.
       usual_misfit: the median and the spread of `misfits` on the training sequences.
+      reading: what is remembered of how the training data was read, for reading the model's input alike.
+      timing: the step that input is resampled to. A model of format version 1 has none, and takes frames as they are.
+      digests: of the sequences whose labels it was given.
     """
 
     method: str
@@ -82,10 +93,23 @@ class Classifier:
     hmm: Hmm
     sharpness: float
     usual_misfit: tuple[float, float]
+    reading: ReadOptions
+    timing: Timing | None
+    digests: np.ndarray
+
+    def read_options(self, options: ReadOptions) -> ReadOptions:
+        """The `options` for reading this model's input."""
+        classes = self.reading.marks.keeping(self.classes.tolist()).class_labels
+        channels = self.reading.channels or self.channels
+        return options.following(dataclasses.replace(self.reading, class_labels=tuple(classes), channels=channels))
 
     def matched(self, corpus: Corpus) -> Corpus:
         """The corpus with the model's channels, in the model's order."""
         return match_channels(corpus, self.channels, len(self.standardizer.center))
+
+    def conformed(self, corpus: Corpus) -> Corpus:
+        """The corpus with the model's channels, at the model's step."""
+        return self.matched(corpus) if self.timing is None else retimed(self.matched(corpus), self.timing)
 
     def frame_scores(self, corpus: Corpus) -> np.ndarray:
         """[N, C] class scores per frame."""
@@ -105,19 +129,20 @@ class Classifier:
         paths: list[np.ndarray] = []
         for count, (states, places) in self._by_block(corpus, functools.partial(_paths, self.features, self.scorer)):
             paths += [place[path] for path, place in zip(unpack(states)[:count], places, strict=False)]
-        # Features may have resampled the sequences.
-        return [x[(2 * np.arange(n) + 1) * len(x) // (2 * n)] for x, n in zip(paths, corpus.lengths, strict=True)]
+        used = corpus.lengths - (0 if self.timing is None else corpus.padding)
+        return [_stretched(*sizes) for sizes in zip(paths, used, corpus.lengths, strict=True)]
 
     def _rows(self, corpus: Corpus, function: Callable[[Sequences], Array]) -> np.ndarray:
         return np.concatenate([values[:count] for count, values in self._by_block(corpus, function)])
 
     def _by_block(self, corpus: Corpus, function: Callable[[Sequences], Any]) -> list[tuple[int, Any]]:
         """For each standardised block, how many of its sequences are not padding, and what `function` gives."""
-        corpus = self.matched(corpus)
+        corpus = self.conformed(corpus)
         bounds = np.concatenate([[0], np.cumsum(corpus.lengths)])
 
         def run(block: slice) -> tuple[int, Any]:
             frames, lengths = corpus.frames[bounds[block.start] : bounds[block.stop]], corpus.lengths[block]
             return len(lengths), jax.device_get(function(standardized(self.standardizer, frames, lengths, coarse=True)))
 
-        return map_side_by_side(run, even_blocks(corpus.lengths, _BLOCK_FRAMES))
+        blocks = even_blocks(corpus.lengths, _BLOCK_FRAMES)
+        return map_side_by_side(counted("Scoring blocks of sequences", run, len(blocks)), blocks)

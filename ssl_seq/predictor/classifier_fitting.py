@@ -1,6 +1,7 @@
 """Fits a classifier to a corpus, and calibrates it."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,12 +9,14 @@ import jax
 import numpy as np
 from jax import Array
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.core.sharding import device_mesh
 from ssl_seq.features.standardize import Standardizer, fit_standardizer
-from ssl_seq.io import Corpus, as_corpus, match_channels
+from ssl_seq.io import Corpus, ReadOptions, as_corpus, match_channels
 from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_model_size
+from ssl_seq.io.timing import Timing, fit_timing, retimed
 from ssl_seq.methods.classifier import ClassifierMethod
 from ssl_seq.methods.driver import fit
 from ssl_seq.methods.hmm import SupervisedHmm, states_for
@@ -24,8 +27,10 @@ from ssl_seq.methods.streamed import fit_streamed
 from ssl_seq.models.hcrf import frame_logits, per_frame
 from ssl_seq.models.scorer import Scorer
 from ssl_seq.predictor.classifier import Classifier, misfits, standardized
+from ssl_seq.predictor.digests import sequence_digests
 from ssl_seq.predictor.programs import make_room
-from ssl_seq.predictor.targets import Targets
+from ssl_seq.predictor.progress import fit_with_progress, report
+from ssl_seq.predictor.targets import Targets, encode_targets
 from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
 from ssl_seq.training.calibration import sharpness_for
 from ssl_seq.training.task import Task, make_task
@@ -55,7 +60,8 @@ def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> fl
     order = np.random.default_rng(0).permutation(np.flatnonzero(weights[rows]))
     order = order[np.bincount(labels[order], minlength=task.class_count)[labels[order]] > 1]
     if not len(order):
-        return float(_sharpness_for(pool_scores[:_MOST_HELD_OUT], np.zeros_like(pool_scores[:_MOST_HELD_OUT])))
+        sample = np.random.default_rng(0).permutation(pool_scores)[:_MOST_HELD_OUT]
+        return float(_sharpness_for(sample, np.zeros_like(sample)))
     order = order[np.argsort(labels[order], kind="stable")]
 
     def held_out(fold: int) -> tuple[np.ndarray, np.ndarray]:
@@ -72,13 +78,13 @@ def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> fl
     return float(_sharpness_for(*map(np.concatenate, zip(*map_side_by_side(held_out, folds), strict=True))))
 
 
-def _check_weights(weights: np.ndarray | None, targets: Targets) -> None:
-    if weights is not None:
-        totals = np.bincount(targets.labels + 1, weights, minlength=len(targets.classes) + 1)[1:]
-        if not totals.all():
-            raise ValueError(
-                f"Every label of the class {targets.classes.tolist()[totals.argmin()]!r} has the weight 0."
-            )
+def training_set(corpus: Corpus, marks: Marks, given: Any = None) -> tuple[Corpus, Targets]:
+    """The sequences that have any weight, and their labels numbered. `given` is what held those labels."""
+    if not corpus.weights.any():
+        raise ValueError("Every sequence has the weight 0.")
+    kept = corpus if corpus.weights.all() else corpus.take(corpus.weights > 0)
+    marks.refuse_doubtful(kept.labels, given)
+    return kept, encode_targets(kept.labels)
 
 
 def _all_devices(cells: int) -> contextlib.AbstractContextManager:
@@ -87,52 +93,64 @@ def _all_devices(cells: int) -> contextlib.AbstractContextManager:
     )
 
 
-def _blocks(sequences: Any, like: Corpus, standardizer: Standardizer) -> Iterator[Sequences]:
-    size = max(1, _STREAMED_FRAMES * len(like) // len(like.frames))
+def _blocks(
+    sequences: Any, like: Corpus, reading: ReadOptions, timing: Timing, standardizer: Standardizer
+) -> Iterator[Sequences]:
+    size, options = max(1, _STREAMED_FRAMES * len(like) // len(like.frames)), ReadOptions().following(reading)
     for first in range(0, len(sequences), size):
+        report(f"Reading the unlabeled sequences from number {first:,}")
         with naming(f"the unlabeled sequences, counting from number {first}"):
-            block = match_channels(as_corpus(sequences[first : first + size]), like.channels, like.frames.shape[1])
+            block = as_corpus(sequences[first : first + size], options)
+            block = retimed(match_channels(block, like.channels, like.frames.shape[1]), timing)
         yield standardized(standardizer, block.frames, block.lengths)
 
 
 def fit_classifier(
     corpus: Corpus,
     targets: Targets,
+    reading: ReadOptions,
     method: str = "auto",
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
-    weights: np.ndarray | None = None,
     unlabeled: Any = None,
 ) -> tuple[Classifier, np.ndarray]:
     """Fits the named method. Unless `options` has `states`, they are chosen from the lengths.
 
     Args:
+      corpus, targets: from `training_set`.
+      reading: how the corpus was read.
       unlabeled: more sequences, which are only ever read a slice at a time, such as a memory-mapped array.
 
     Returns:
       The classifier, and [N] the index of each training sequence's class: its label, or else the likeliest allowed.
     """
     make_room()
+    rows, classes = np.flatnonzero(targets.labels >= 0), len(targets.classes)
+    digests, timing = sequence_digests(corpus, rows), fit_timing(corpus)
+    corpus = retimed(corpus, timing)
     config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
-    classes = len(targets.classes)
-    _check_weights(weights, targets)
     check_model_size(classes, config.parameter_count(classes, corpus.frames.shape[1]))
-    standardizer, key = fit_standardizer(corpus.frames), jax.random.key(seed)
-    rows, pool = np.flatnonzero(targets.labels >= 0), standardized(standardizer, corpus.frames, corpus.lengths)
+    report("Preparing the sequences")
+    standardizer, key = fit_standardizer(corpus.frames, corpus.lengths), jax.random.key(seed)
+    pool = standardized(standardizer, corpus.frames, corpus.lengths)
     features, pool, shared = config.preparation(pool, key, len(rows) < len(corpus))
     task = jax.jit(make_task, static_argnums=3)(
-        pool, rows, targets.labels[rows], classes, key, targets.allowed, weights
+        pool, rows, targets.labels[rows], classes, key, targets.allowed, corpus.weights
     )
     if unlabeled is None:
+        report("Compiling")
         with compiling_ahead() as ahead:
             ahead(_score_pool, config, fit(config, task._replace(shared=shared), ahead), pool)
         with _all_devices(config.cells_per_frame(classes) * pool.max_frames):
-            state = jax.device_get(fit(config, task._replace(shared=shared)))
+            state = jax.device_get(fit_with_progress(config, task._replace(shared=shared)))
     else:
-        state = fit_streamed(config, task, lambda: (features(x) for x in _blocks(unlabeled, corpus, standardizer)))
+        blocks = functools.partial(_blocks, unlabeled, corpus, reading, timing, standardizer)
+        state = fit_streamed(config, task, lambda: map(features, blocks()))
+    report("Calibrating")
     scorer, scores, found = _score_pool(config, state, pool)
     scores, (middle, high) = np.asarray(scores), np.quantile(found, [0.5, 0.84]).tolist()
     sharpness = _calibrate(config, task, scores) if isinstance(config, SupervisedHmm) else 1.0
     parts = targets.classes, corpus.channels, standardizer, features, scorer, state.hmm
-    model = Classifier(method, vars(config), *parts, sharpness, (middle, max(high - middle, 0.05)))
+    usual_misfit = middle, max(high - middle, 0.05)
+    model = Classifier(method, vars(config), *parts, sharpness, usual_misfit, reading.lasting(), timing, digests)
     return model, np.where(targets.allowed, scores, -np.inf).argmax(1)

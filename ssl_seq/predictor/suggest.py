@@ -9,6 +9,7 @@ from ssl_seq.features.tokens.text import Text
 from ssl_seq.io import Corpus
 from ssl_seq.methods.graph_labels import SurveyPreparation
 from ssl_seq.predictor.classifier import Classifier, standardized
+from ssl_seq.predictor.progress import report
 from ssl_seq.predictor.tagger import Tagger
 from ssl_seq.training.selection import choose_rows
 
@@ -25,9 +26,10 @@ def _checked_count(count: int, is_labeled: np.ndarray) -> int:
 
 def suggest_sequences(model: Classifier, corpus: Corpus, is_labeled: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` unlabeled rows, best first: typical of regions that are in doubt and far from any label."""
-    count, corpus = _checked_count(count, is_labeled), model.matched(corpus)
+    count, corpus = _checked_count(count, is_labeled), model.conformed(corpus)
     if len(corpus) == 1:
         return np.zeros(1, int)
+    report("Measuring the pool")
     pool = standardized(model.standardizer, corpus.frames, corpus.lengths)
     geometry = SurveyPreparation("streams")(pool, jax.random.key(0)).shared.geometry
     doubt = _LEAST_DOUBT + 1 - model.probabilities(corpus).max(1)

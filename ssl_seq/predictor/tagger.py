@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import numbers
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -10,10 +11,11 @@ import jax
 import numpy as np
 from jax import Array
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.core.n_best import n_best
 from ssl_seq.core.semirings import MASK
 from ssl_seq.features.tokens.featurizer import Featurizer, fit_featurizer
-from ssl_seq.features.tokens.scheme import Scheme
+from ssl_seq.features.tokens.scheme import UNKNOWN, Scheme
 from ssl_seq.features.tokens.tags import Tags
 from ssl_seq.features.tokens.text import Text
 from ssl_seq.methods.driver import fit
@@ -22,7 +24,9 @@ from ssl_seq.methods.tagging.registry import TAGGERS, make_tagger
 from ssl_seq.models.crf import Crf, Tokens
 from ssl_seq.models.decoding import Decoder
 from ssl_seq.predictor.blocks import even_blocks
+from ssl_seq.predictor.digests import sentence_digests
 from ssl_seq.predictor.programs import make_room
+from ssl_seq.predictor.progress import counted, fit_with_progress, report
 from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
 from ssl_seq.training.tagging.task import make_task
 
@@ -59,6 +63,8 @@ class Tagger:
     Attributes:
       options: every option of the method, as it was fitted.
       crf: what predicts: the discriminative half of a pair, or an HMM in the form of a CRF.
+      marks: the rule by which its training tags were unknown.
+      digests: of the sentences whose tags it was given.
     """
 
     method: str
@@ -67,6 +73,8 @@ class Tagger:
     scheme: Scheme
     featurizer: Featurizer
     crf: Crf
+    marks: Marks
+    digests: np.ndarray
 
     @functools.cached_property
     def decoder(self) -> Decoder:
@@ -119,15 +127,18 @@ class Tagger:
             part = text.take(chosen)
             return part, jax.device_get(function(self.decoder, self.crf, self.featurizer(part)))
 
-        return map_side_by_side(run, even_blocks(text.lengths, _BLOCK_TOKENS // paths))
+        blocks = even_blocks(text.lengths, _BLOCK_TOKENS // paths)
+        return map_side_by_side(counted("Tagging blocks of sentences", run, len(blocks)), blocks)
 
 
-def _sentences_to_read(method: TaggingMethod, text: Text, is_tagged: np.ndarray, seed: int) -> np.ndarray:
+def _sentences_to_read(
+    method: TaggingMethod, text: Text, is_tagged: np.ndarray, weights: np.ndarray, seed: int
+) -> np.ndarray:
     """[N] whether each sentence has a part in the fit."""
     if not method.reads_untagged:
-        return is_tagged
-    order = np.random.default_rng(seed).permutation(np.flatnonzero(~is_tagged))
-    chosen = np.ones(len(is_tagged), bool)
+        return is_tagged & (weights > 0)
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(~is_tagged & (weights > 0)))
+    chosen = weights > 0
     if method.needs.pool and text.lengths[order].sum() > MAX_UNTAGGED_TOKENS:
         warnings.warn(f"Using a random {MAX_UNTAGGED_TOKENS:,} of the untagged tokens.", stacklevel=4)
         chosen[order] = np.cumsum(text.lengths[order]) <= MAX_UNTAGGED_TOKENS
@@ -137,13 +148,14 @@ def _sentences_to_read(method: TaggingMethod, text: Text, is_tagged: np.ndarray,
 def fit_tagger(
     text: Text,
     tags: Tags,
+    marks: Marks,
     method: str = "auto",
     options: Mapping[str, Any] | None = None,
     template: str | None = None,
     seed: int = 0,
     weights: np.ndarray | None = None,
 ) -> Tagger:
-    """Fits the named method, with `weights` [N] on the sentences."""
+    """Fits the named method, with `weights` [N] on the sentences. `marks` is the rule that read the `tags`."""
     make_room()
     config = make_tagger(method, **(options or {}))
     if len(tags.names) > MAX_TAGS:
@@ -154,11 +166,18 @@ def fit_tagger(
     is_tagged = tags.known_counts(text) > 0
     if not weights[is_tagged].any():
         raise ValueError("Every tagged sentence has the weight 0.")
-    chosen = _sentences_to_read(config, text, is_tagged, seed) & (weights > 0)
-    tags, text = tags._replace(ids=tags.ids[np.repeat(chosen, text.lengths)]), text.take(chosen)
-    scheme = config.scheme(tags, text)
+    marks.refuse_doubtful(tags.listed())
+    if len(tags.names) == 1 and isinstance(tags.names[0], numbers.Real) and (tags.ids == UNKNOWN).any():
+        raise ValueError("There is only one tag. The number -1 is an unknown one, unless you pass class_labels=[-1].")
+    chosen = _sentences_to_read(config, text, is_tagged, weights, seed)
+    tags, text = tags.take(np.repeat(chosen, text.lengths)), text.take(chosen)
+    scheme, digests = config.scheme(tags, text), sentence_digests(text.take(is_tagged[chosen]))
+    report("Making features")
     featurizer, pool = fit_featurizer(text, config.needs, template, is_tagged[chosen], seed)
     task = make_task(pool, text, tags, scheme, jax.random.key(seed), weights[chosen])
+    report("Compiling")
     with compiling_ahead() as ahead:
         fit(config, task, ahead)
-    return Tagger(method, vars(config), template, scheme, featurizer, jax.block_until_ready(fit(config, task).crf))
+    return Tagger(
+        method, vars(config), template, scheme, featurizer, fit_with_progress(config, task).crf, marks, digests
+    )

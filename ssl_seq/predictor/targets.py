@@ -1,11 +1,12 @@
 """Reads a user's labels: a class, a set of possible classes, or none, for each sequence."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.io.limits import check_model_size
 
 
@@ -15,28 +16,30 @@ class Targets(NamedTuple):
     allowed: np.ndarray  # [N, C]
 
 
-def is_unlabeled(label: Any) -> bool:
-    """None, the number -1, or a missing value such as NaN or pandas' NA."""
-    if isinstance(label, numbers.Real):
-        return bool(label == -1 or label != label)
-    return label is None or type(label).__name__ in ("NAType", "NaTType")
-
-
-def label_list(y: Any, count: int) -> list[Any]:
-    """One plain Python label for each of `count` sequences."""
+def read_labels(y: Any, count: int, marks: Marks) -> np.ndarray:
+    """[count] objects: a plain Python label, a frozenset of several, or None for an unlabeled sequence."""
     if not isinstance(y, Iterable) or isinstance(y, str | Mapping):
         raise ValueError(f"Expected one label for each sequence, with None for an unlabeled one, not {y!r:.40}.")
     y = np.asarray(y).ravel() if getattr(y, "shape", ())[1:] == (1,) else y
-    labels = [x.item() if isinstance(x, np.generic) else x for x in (y.tolist() if hasattr(y, "tolist") else y)]
+    labels = y.tolist() if hasattr(y, "tolist") else list(y)
     if len(labels) != count:
         raise ValueError(f"There are {count} sequences but {len(labels)} labels.")
-    return labels
+    return np.fromiter((_read_label(label, row, marks) for row, label in enumerate(labels)), object, count)
 
 
-def _possible(label: Any, row: int) -> frozenset:
+def _read_label(label: Any, row: int, marks: Marks) -> Any:
+    if isinstance(label, set | frozenset):
+        possible = frozenset(_read_label(one, row, marks) for one in label) - {None}
+        return possible if len(possible) > 1 else next(iter(possible), None)
     if isinstance(label, list | np.ndarray | dict):
         raise ValueError(f"Sequence {row} has the label {label!r:.40}. Give one class, or a set of possible classes.")
-    return frozenset(x for x in (label if isinstance(label, set | frozenset) else [label]) if not is_unlabeled(x))
+    label = label.item() if isinstance(label, np.generic) else label
+    return None if marks.is_unlabeled(label) else label
+
+
+def possible_classes(label: Any) -> frozenset:
+    """Those that a label from `read_labels` names."""
+    return label if isinstance(label, frozenset) else frozenset([label]) - {None}
 
 
 def class_array(classes: list[Any]) -> np.ndarray:
@@ -46,19 +49,22 @@ def class_array(classes: list[Any]) -> np.ndarray:
     return np.fromiter(classes, object)
 
 
-def encode_targets(y: Any, count: int) -> Targets:
-    labels = label_list(y, count)
-    possible = [_possible(label, row) for row, label in enumerate(labels)]
+def encode_targets(labels: Sequence[Any] | np.ndarray) -> Targets:
+    """Numbers the labels from `read_labels`."""
+    possible = list(map(possible_classes, labels))
     classes = sorted(frozenset().union(*possible), key=lambda c: (0, c) if isinstance(c, numbers.Real) else (1, str(c)))
     if not classes:
-        raise ValueError("There are no labels: at least two classes need a labeled sequence each.")
+        raise ValueError(
+            "There are no labels: at least two classes need a labeled sequence each. "
+            "A table's are in the column `label`, or in the one that --label_column names."
+        )
     if len(classes) == 1:
-        hint = " The number -1 means unlabeled; to use it as a class, pass the labels as text, y.astype(str)."
-        has_minus_one = any(isinstance(label, numbers.Real) and label == -1 for label in labels)
-        raise ValueError(f"Only one class, {classes[0]!r}, has labels; at least two must.{hint * has_minus_one}")
+        hint = " The number -1 means unlabeled; to use it as a class, pass class_labels=[-1], or y.astype(str)."
+        could_be_signs = isinstance(classes[0], numbers.Real) and not all(possible)
+        raise ValueError(f"Only one class, {classes[0]!r}, has labels; at least two must.{hint * could_be_signs}")
     check_model_size(len(classes))
     codes = {label: code for code, label in enumerate(classes)}
-    allowed = np.ones((count, len(classes)), bool)
+    allowed = np.ones((len(labels), len(classes)), bool)
     for row, options in enumerate(possible):
         if options:
             allowed[row] = False

@@ -70,7 +70,7 @@ def is_blind(task: Task, graph: Graph) -> Array:
 def _normalize(task: Task, logits: Array, firmness: Array) -> Array:
     """Posteriors whose class shares are drawn toward the labels' own: Sinkhorn's iteration with a soft constraint."""
     odds = jnp.where(task.allowed, jax.nn.softmax(task.constrain(logits)) + 1e-20, 0)
-    counts = jnp.bincount(task.labels, length=task.class_count) + 10.0
+    counts = jnp.bincount(task.labels, 1 * (task.labeled.weights > 0), length=task.class_count) + 10.0
     wanted = (task.weights.sum() * counts / counts.sum()).astype(odds.dtype)
 
     def rescale(_: Array, factors: Array) -> Array:

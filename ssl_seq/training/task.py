@@ -83,15 +83,17 @@ def make_task(
 
     Args:
       allowed: [N, C] partial labels: the classes that each unlabeled sequence may have. By default, all.
-      weights: [N] sample weights. By default, one.
+      weights: [N] sample weights. By default, one. A label of weight 0 says nothing.
       shared: what the method's `preparation` computed from the pool.
     """
     rows, labels = jnp.asarray(rows), jnp.asarray(labels)
     if rows.shape != labels.shape or rows.size == 0:
         raise ValueError(f"Expected one label for each of at least one row, got {labels.size} for {rows.size}.")
     allowed = jnp.ones((pool.count, class_count), bool) if allowed is None else jnp.asarray(allowed)
-    allowed = allowed.at[rows].set(jax.nn.one_hot(labels, class_count, dtype=bool))
     weights = jnp.where(pool.lengths > 0, 1.0 if weights is None else jnp.asarray(weights), 0)
+    is_weighted = weights[rows] > 0
+    labels = jnp.where(is_weighted, labels, 0)
+    allowed = allowed.at[rows].set(jax.nn.one_hot(labels, class_count, dtype=bool) | ~is_weighted[:, None])
     return Task(pool, rows, labels, allowed, weights.astype(pool.frames.dtype), key, shared)
 
 

@@ -13,7 +13,7 @@ from ssl_seq.estimators import SequenceClassifier, SequenceTagger
 from tests.support import few_labels, strokes
 
 NAMES = ["=cmd()", "NA", "-1"]
-FIT = "fit --train train.csv --model m --method hmm --states 3"
+FIT = "fit --train train.csv --model m --method hmm --states 3 --class_labels NA"
 SENTENCES = ["B-NP the D\nI-NP cat N\nO sat V", "B-NP a D\nI-NP dog N\nO ran V\nB-NP home N"]
 
 
@@ -108,7 +108,7 @@ def rewritten(change):
         (lambda: Path("m").read_bytes()[:-200], "damaged"),
         (lambda: Path("train.csv").read_bytes(), "not an"),
         (lambda: zipfile.ZipFile(file := io.BytesIO(), "w").close() or file.getvalue(), "not an ssl_seq model"),
-        (lambda: rewritten(lambda header, _: header.update(version=2)), "later release"),
+        (lambda: rewritten(lambda header, _: header.update(version=99)), "later release"),
         (lambda: rewritten(lambda _, arrays: arrays.pop("hmm.means")), "damaged"),
         (lambda: rewritten(lambda _, arrays: arrays.update(x=np.array([{}], object))), "pickled"),
     ],
@@ -124,9 +124,10 @@ def test_a_bad_model_gets_one_line(fitted, content, message):
 def test_a_tagger_remembers_its_columns(command):
     Path("train.conll").write_text("\n\n".join(SENTENCES * 3))
     Path("new.conll").write_text("a D\ncat N\nran V\n")
+    Path("test.conll").write_text("\n\n".join(SENTENCES * 3).replace("cat", "cow").replace("dog", "hen"))
     assert command("fit --train train.conll --unlabeled new.conll --tag_column 0 --method crf --model t")[0] == 0
     assert command("predict --model t --input new.conll")[:2] == (0, "a D B-NP\ncat N I-NP\nran V O\n")
-    report = json.loads(command("evaluate --model t --input train.conll --json")[1])
+    report = json.loads(command("evaluate --model t --input test.conll --json")[1])
     assert (report["accuracy"], report["span_f1"], report["spans"]["NP"]["count"]) == (1, 1, 9)
     assert command("suggest --model t --input new.conll")[1] == "sequence,line,text\n0,1,a cat ran\n"
     assert "no labels" in command("evaluate --model t --input new.conll")[2]

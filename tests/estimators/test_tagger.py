@@ -75,7 +75,7 @@ def test_vectors_in_dicts_carry_over_to_unseen_words_and_survive_saving(tmp_path
 
 def test_scikit_learn_and_pandas():
     tagger = SequenceTagger("crf", TEMPLATE, margin=1.0)
-    assert clone(tagger).get_params() == {"method": "crf", "template": TEMPLATE, "random_state": 0, "margin": 1.0}
+    assert clone(tagger).get_params() == SequenceTagger("crf").get_params() | {"template": TEMPLATE, "margin": 1.0}
     search = GridSearchCV(SequenceTagger("crf"), {"learning_rate": [0.0, 0.5]}, cv=2, error_score="raise")
     search.fit(pd.Series([pd.DataFrame({"word": words}) for words in TRAIN]), pd.Series(TAGS))
     assert search.best_params_ == {"learning_rate": 0.5}

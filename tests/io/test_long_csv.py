@@ -104,9 +104,13 @@ def test_a_finger_named_index_is_a_channel(read):
 
 
 def test_ids_and_labels_are_kept_as_typed(read):
-    ids, labels = ["007", "7", "7.0", "NA", "?"], ["A", "a", "NA", "None", "-1"]
+    ids, labels = ["007", "7", "7.0", "NA", "?"], ["A", "a", "Na", "None", "-1"]
     corpus = read(pd.DataFrame({"sequence": ids, "label": labels, "x": 1}).to_csv(index=False))
     assert (corpus.ids.tolist(), corpus.labels.tolist()) == (ids, labels)
+
+
+def test_a_label_named_like_a_column_is_not_taken_for_the_header(read):
+    assert read(FRAME.replace("wave", "time").to_csv()).labels.tolist() == ["time", None]
 
 
 def test_an_accent_is_one_label_however_it_is_stored(read):

@@ -93,13 +93,26 @@ def test_landmarks_find_neighbours_of_the_same_class(monkeypatch):
     assert np.mean(np.square(embedding).sum(1)) == pytest.approx(1, abs=1e-3)
 
 
-def test_one_label_per_speaker_is_enough_and_the_model_holds_no_sequences():
+def test_one_label_per_speaker_is_enough_and_the_model_holds_no_frames(tmp_path):
     data = load_dataset("japanese_vowels")
     labels = [label if n % 30 == 0 else None for n, label in enumerate(data.train.labels)]
     model = SequenceClassifier().fit(data.train, labels)
     assert model.score(data.test, data.test.labels) > 0.95
-    arrays = jax.tree.leaves((model.model_.features, model.model_.scorer, model.model_.hmm))
-    assert not any(len(data.train) in array.shape for array in arrays)
+    model.save(tmp_path / "model")
+    stored = [array for array in np.load(tmp_path / "model").values() if array.dtype.kind == "f"]
+    standard = model.model_.standardizer(data.train.frames)
+    described = model.model_.features(ssl_seq.from_flat(standard, data.train.lengths)).frames
+    for frames in data.train.frames, standard, np.asarray(described):
+        assert holds_a_frame([*stored, np.r_[0.0, frames[100], 0.0]], frames)
+        assert not holds_a_frame(stored, frames)
+
+
+def holds_a_frame(arrays, frames):
+    """Whether any frame's first three values lie side by side, along any axis of any array."""
+    lines = [np.moveaxis(array, axis, -1).ravel() for array in arrays for axis in range(array.ndim)]
+    runs = np.lib.stride_tricks.sliding_window_view(np.concatenate(lines).astype(np.float32), 3)
+    wanted = frames[:, :3].astype(np.float32)
+    return bool(set(map(tuple, runs[np.isin(runs[:, 0], wanted[:, 0])])) & set(map(tuple, wanted)))
 
 
 def test_a_pool_whose_clusters_are_not_the_classes_is_not_used():
@@ -107,7 +120,8 @@ def test_a_pool_whose_clusters_are_not_the_classes_is_not_used():
     across, along = (np.where(np.arange(60) < 18, labels, -1) for labels in (np.arange(60) // 3 % 3, clusters))
 
     def gap_to_the_labels_alone(labels):
-        fits = (SequenceClassifier(states=3).fit(sequences, labels, weights) for weights in (np.ones(60), labels >= 0))
+        weightings = np.ones(60), np.where(labels >= 0, 1, 1e-9)  # A weight of 0 would change the features too.
+        fits = (SequenceClassifier(states=3).fit(sequences, labels, weights) for weights in weightings)
         return np.abs(np.subtract(*(model.model_.hmm.means for model in fits))).max()
 
     assert gap_to_the_labels_alone(across) < 1e-3 < 0.1 < gap_to_the_labels_alone(along)

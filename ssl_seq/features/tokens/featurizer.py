@@ -44,7 +44,7 @@ class Featurizer:
         if self.needs.features and (text.dicts is None) != (self.dicts is None):
             kinds = ("dicts", "words or columns")[:: 1 if self.dicts else -1]
             raise ValueError("The tagger was fitted on tokens that are {}, but these are {}.".format(*kinds))
-        if self.needs.features and len(text.columns) != self.columns:
+        if len(text.columns) > self.columns or (self.needs.features and len(text.columns) < self.columns):
             raise ValueError(
                 f"The tagger was fitted on {self.columns} columns, but these tokens have {len(text.columns)}."
             )
@@ -98,6 +98,8 @@ def fit_featurizer(
       template: the text of a CRF++ template.
       is_tagged: [N] the sentences whose rare features must be kept. By default, all.
     """
+    if needs.words and text.columns[0].values == [""]:
+        raise ValueError('This method reads each token\'s word, but the dicts have no "word" and no other string.')
     is_tagged = np.ones(len(text.lengths), bool) if is_tagged is None else is_tagged
     templates = index_templates(_templates(text, needs, template), text, np.repeat(is_tagged, text.lengths))
     entries = read_entries(text) if needs.features and text.dicts is not None else None

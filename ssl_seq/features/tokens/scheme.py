@@ -16,6 +16,8 @@ from ssl_seq.core.semirings import MASK
 _SPAN_TAG = re.compile(r"([BIMELSU])(?:-(.+))?|O")
 _SYNONYMS = {"M": "I", "L": "E", "U": "S"}
 UNKNOWN = -1
+_EDGE = ("O", "")  # What lies outside a sentence.
+_COMMON, _COMMON_THOUGH_ONCE = 0.04, 0.2  # Anything rarer is an annotator's slip.
 
 
 def parse_span_tag(tag: str) -> tuple[str, str]:
@@ -24,7 +26,7 @@ def parse_span_tag(tag: str) -> tuple[str, str]:
 
 
 def marks_spans(tags: Iterable[Hashable]) -> bool:
-    """Whether these are B/I/O tags, or a variant."""
+    """Whether these are spelled as B/I/O tags, or a variant."""
     tags = set(tags)
     if not all(isinstance(tag, str) and _SPAN_TAG.fullmatch(tag) for tag in tags):
         return False
@@ -45,17 +47,17 @@ class Scheme:
 
     Attributes:
       tags: the tags, sorted.
-      opens_inside: whether spans start with I- unless they touch one of their type (IOB1), rather than with B-.
-      split: whether each B/I/O tag has one state for the end of a span and one for the rest (BIOES).
+      has_spans: whether they mark spans. If not, any tag may follow any other.
+      openers: the numbers of the I- and E- tags that may start a span, as in IOB1 and IOE2. B- and S- always do.
+      closers: the numbers of the B- and I- tags that may end one, as in IOB2. E- and S- always do.
+      split: whether a tag has a state for each of its places in a span, so that any scheme becomes BIOES.
     """
 
     tags: list[Any]
-    opens_inside: bool = False
+    has_spans: bool = False
+    openers: Sequence[int] = ()
+    closers: Sequence[int] = ()
     split: bool = False
-
-    @functools.cached_property
-    def has_spans(self) -> bool:
-        return marks_spans(self.tags)
 
     @property
     def state_tags(self) -> np.ndarray:
@@ -94,18 +96,17 @@ class Scheme:
     @functools.cached_property
     def _parsed(self) -> list[tuple[str, str]]:
         """Of each tag, then of what lies outside a sentence, then of an unknown tag."""
-        return [*map(parse_span_tag, self.tags), ("O", ""), ("?", "")]
+        return [*map(parse_span_tag, self.tags), _EDGE, ("?", "")]
 
     @functools.cached_property
     def _states(self) -> list[State]:
         parsed, states = self._parsed[: len(self.tags)], []
-        marks_ends = any(role in "ES" for role, _ in parsed)
         for tag, (role, kind) in enumerate(parsed):
             opens, closes = [role in "BSO"], [role in "ESO"]
-            if role == "I" and (self.opens_inside or ("B", kind) not in parsed):
+            if tag in self.openers:
                 opens = [True, False]
-            if role in "BI" and not marks_ends:
-                closes = [True, False] if ("I", kind) in parsed else [True]
+            if tag in self.closers:
+                closes = [True, False] if ("I", kind) in parsed or ("E", kind) in parsed else [True]
             states += [State(tag, *ends) for ends in itertools.product(opens, closes)]
         return states
 
@@ -121,9 +122,13 @@ class Scheme:
             return [True] * len(self._states)
         opens = None if previous[0] == "?" else not _continues(previous, (role, kind))
         closes = None if following[0] == "?" else not _continues((role, kind), following)
-        if opens and not any(state.tag == tag and state.opens for state in self._states):
-            tag = self._parsed.index(("B", kind))  # A stray I- starts a span, as it does in CoNLL's scoring.
-        return [s.tag == tag and opens in (None, s.opens) and closes in (None, s.closes) for s in self._states]
+        is_own = np.array([state.tag == tag for state in self._states])
+        is_kin = np.array(
+            [self._parsed[state.tag][1] == kind and self.tags[state.tag] != "O" for state in self._states]
+        )
+        fits = np.array([opens in (None, state.opens) and closes in (None, state.closes) for state in self._states])
+        # After a slip, such as a stray I-, the span is kept as CoNLL's scoring reads it, under another tag.
+        return next(chosen for chosen in (is_own & fits, is_kin & fits, is_own) if chosen.any()).tolist()
 
 
 def _continues(before: tuple[str, str], after: tuple[str, str]) -> bool:
@@ -132,7 +137,7 @@ def _continues(before: tuple[str, str], after: tuple[str, str]) -> bool:
 
 def span_starts(tags: Sequence[str]) -> list[bool]:
     """Whether each token of a sentence starts a span, an O counting as a span of its own."""
-    parsed = [("O", ""), *map(parse_span_tag, tags)]
+    parsed = [_EDGE, *map(parse_span_tag, tags)]
     return [not _continues(*pair) for pair in itertools.pairwise(parsed)]
 
 
@@ -147,15 +152,47 @@ def free_chain(states: int) -> Chain:
 
 
 def find_scheme(names: list[Any], tags: np.ndarray, times: np.ndarray, split: bool) -> Scheme:
-    """The scheme that the training `tags` [F], which number the `names`, are written in."""
+    """The scheme that the training `tags` [F], which number the `names`, obey: IOB2, IOB1, IOE2, BIOS, BIOES or none.
+
+    A tag may start or end a span if the tag set has no other for that, or if it commonly does so in training.
+    """
     if not marks_spans(names):
         return Scheme(names)
-    parsed = [*map(parse_span_tag, names), ("O", "")]
-    before = np.where(times == 0, len(names), np.roll(tags, 1))
-    known = (before != UNKNOWN) & (tags != UNKNOWN)
-    pairs = np.bincount((before * len(names) + tags)[known], minlength=len(parsed) * len(names))
-    openers = dict.fromkeys("BIESO", 0)
-    for count, (first, second) in zip(pairs, itertools.product(parsed, parsed[:-1]), strict=True):
-        openers[second[0]] += 0 if _continues(first, second) else count
-    marks_ends = any(role in "ES" for role, _ in parsed)
-    return Scheme(names, bool(openers["I"] > openers["B"]), split and not marks_ends)
+    parsed = list(map(parse_span_tag, names))
+    pairs = _count_pairs(tags, times, len(names))
+    breaks = pairs * [[not _continues(first, second) for second in [*parsed, _EDGE]] for first in [*parsed, _EDGE]]
+    opens, closes = _common(parsed, breaks.sum(0), breaks[-1]), _common(parsed, breaks.sum(1), breaks[:, -1])
+    roles, present = {role for role, _ in parsed}, set(parsed)
+    openers, closers = [], []
+    for tag, (role, kind) in enumerate(parsed):
+        has = {other for other in "BIE" if (other, kind) in present}
+        must_open = "B" not in has and (role == "I" or "I" not in has or not roles & {"B", "S"})
+        must_close = "E" not in has and (role == "I" or "I" not in has or not roles & {"E", "S"})
+        if role in "IE" and opens[tag] and not must_open and "O" not in roles and not kind:
+            return Scheme(names)  # Bare letters that follow each other freely, such as B and E for buried and exposed.
+        openers += [tag] * (role in "IE" and (must_open or bool(opens[tag])))
+        closers += [tag] * (role in "BI" and (must_close or bool(closes[tag])))
+    scheme = Scheme(names, True, openers, closers, split=True)
+    return dataclasses.replace(scheme, split=split and len(scheme.state_tags) > len(names))
+
+
+def _count_pairs(tags: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
+    """[count + 1, count + 1] how often each known tag follows each other. The last stands for a sentence's edge."""
+    last = tags[np.roll(times, -1) == 0]
+    before = np.concatenate([np.where(times == 0, count, np.roll(tags, 1)), last])
+    after = np.concatenate([tags, np.full_like(last, count)])
+    is_known = (before != UNKNOWN) & (after != UNKNOWN)
+    return np.bincount((before * (count + 1) + after)[is_known], minlength=(count + 1) ** 2).reshape(count + 1, -1)
+
+
+def _common(parsed: list[tuple[str, str]], anywhere: np.ndarray, at_edges: np.ndarray) -> np.ndarray:
+    """[tags] whether a tag is commonly at one end of a span, from how often it is there, and at a sentence's edge.
+
+    It is if it ends a fair share of its type's spans, or tags of its role do so for all spans or for the sentences.
+    """
+    roles, kinds = np.array(parsed).T
+    anywhere, at_edges = anywhere[:-1] * (roles != "O"), at_edges[:-1]
+    same_role, same_kind = roles[:, None] == roles, kinds[:, None] == kinds
+    counts = np.stack([anywhere, same_role @ anywhere, same_role @ at_edges])
+    totals = np.stack(np.broadcast_arrays(same_kind @ anywhere, anywhere.sum(), at_edges.sum()))
+    return (counts > totals * np.where(counts > 1, _COMMON, _COMMON_THOUGH_ONCE)).any(0)

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssl_seq.core.labels import Marks
 from ssl_seq.features.tokens.scheme import UNKNOWN
 from ssl_seq.features.tokens.text import Text, factorize
 
 SentenceTags = Sequence[Hashable | None] | None
+_PUNCTUATION = "?"  # Some tag sets tag it as itself, which in a tagged sentence is no mark for an unknown tag.
 
 
 class Tags(NamedTuple):
@@ -22,33 +24,48 @@ class Tags(NamedTuple):
         """[N] how many of each sentence's tags are known."""
         return np.add.reduceat(self.ids != UNKNOWN, np.cumsum(text.lengths) - text.lengths, dtype=int)
 
+    def take(self, is_kept: np.ndarray) -> "Tags":
+        """Those of the tokens for which `is_kept` [F] is true, without the names that are then unused."""
+        return _numbered(self.names, self.ids[is_kept])
 
-def _is_missing(value: Any) -> bool:
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA
-        return True
+    def listed(self) -> list[Any]:
+        """[F] each token's tag, or None."""
+        return np.fromiter([*self.names, None], object)[self.ids].tolist()
 
 
-def as_tags(tags: Iterable[SentenceTags], text: Text) -> Tags:
-    """From one list of tags per sentence. None or NaN stands for an unknown tag, or for an untagged sentence."""
+def as_tags(tags: Iterable[SentenceTags], text: Text, marks: Marks | None = None) -> Tags:
+    """From one list of tags per sentence. What `marks` calls unlabeled is an unknown tag, or an untagged sentence."""
+    marks = marks or Marks()
     rows: list[Any] = list(tags)
     if len(rows) != len(text.lengths):
         raise ValueError(f"There are {len(text.lengths)} sentences, but {len(rows)} lists of tags.")
     for number, (row, length) in enumerate(zip(rows, text.lengths.tolist(), strict=True)):
-        if not hasattr(row, "__len__") and _is_missing(row):
+        if (isinstance(row, str) or not hasattr(row, "__len__")) and marks.is_unlabeled(row):
             rows[number] = itertools.repeat(None, length)
         elif isinstance(row, str) or not hasattr(row, "__len__"):
             raise ValueError(f"The tags of sentence {number} are {row!r}; expected a list of tags, or None.")
         elif len(row) != length:
             raise ValueError(f"Sentence {number} has {length} tokens, but {len(row)} tags.")
-    values, ids = factorize(list(itertools.chain.from_iterable(rows)))
-    known = [None if _is_missing(tag) else tag.item() if isinstance(tag, np.generic) else tag for tag in values]
     try:
-        names = sorted({tag for tag in known if tag is not None})
+        values, ids = factorize(list(itertools.chain.from_iterable(rows)))
+    except TypeError:
+        raise ValueError("A tag is a string, a number or a tuple of those.") from None
+    values = [tag.item() if isinstance(tag, np.generic) else tag for tag in values]
+    is_known = np.array([not marks.is_unlabeled(tag) for tag in values])[ids]
+    if _PUNCTUATION in values and _PUNCTUATION in (words := text.columns[0]).values:
+        is_own_tag = (ids == values.index(_PUNCTUATION)) & (words.ids == words.values.index(_PUNCTUATION))
+        is_known |= is_own_tag & np.repeat(np.add.reduceat(is_known, np.flatnonzero(text.times == 0)) > 0, text.lengths)
+    return _numbered(values, np.where(is_known, ids, UNKNOWN))
+
+
+def _numbered(values: list[Any], ids: np.ndarray) -> Tags:
+    """The `values` that `ids` [F] use, sorted and numbered anew."""
+    try:
+        used = sorted(np.unique(ids[ids != UNKNOWN]).tolist(), key=values.__getitem__)
     except TypeError:
         raise ValueError("The tags mix strings with numbers.") from None
-    if not names:
+    if not used:
         raise ValueError("No token has a tag.")
-    numbers = {name: number for number, name in enumerate(names)}
-    return Tags(names, np.array([numbers.get(tag, UNKNOWN) for tag in known], np.int32)[ids])
+    numbers = np.full(len(values) + 1, UNKNOWN, np.int32)
+    numbers[used] = range(len(used))
+    return Tags([values[at] for at in used], numbers[ids])

@@ -125,12 +125,11 @@ def _finder(known: np.ndarray, possible: int) -> Callable[[np.ndarray], np.ndarr
         table = np.zeros(possible, np.int32)
         table[known] = 1 + np.arange(len(known))
         return table.take
-    padded = np.append(known, -1)
+    return functools.partial(_search, np.append(known, -1))  # Unlike a closure, this can be pickled.
 
-    def search(keys: np.ndarray) -> np.ndarray:
-        order = np.argsort(keys)  # A search for sorted keys stays in cache.
-        places = np.empty(len(keys), np.int32)
-        places[order] = np.searchsorted(known, keys[order])
-        return np.where(padded[places] == keys, places + 1, 0)
 
-    return search
+def _search(padded: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    order = np.argsort(keys)  # A search for sorted keys stays in cache.
+    places = np.empty(len(keys), np.int32)
+    places[order] = np.searchsorted(padded[:-1], keys[order])
+    return np.where(padded[places] == keys, places + 1, 0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ssl_seq.features.tokens.text import Column, factorize
 
 MAX_OFFSET = 16
-_MACRO = re.compile(r"%x\[\s*([-+]?\d+)\s*,\s*(\d+)\s*\]")
+_MACRO = re.compile(r"%x\[\s*([-+]?\d{1,9})\s*,\s*(\d{1,9})\s*\]")
 
 
 class Part(NamedTuple):

@@ -111,6 +111,8 @@ def as_text(sentences: Iterable[Sequence[Token]]) -> Text:
     if kind == "a dict":
         return Text(lengths, [factorize([_word(token) for token in tokens])], tokens)
     if kind == "a word":
+        if lengths.max() == 1 and all(len(str(token).split()) > 2 for token in tokens):
+            raise ValueError(f"The token {tokens[0]!r:.50} is a whole sentence. Split raw text into a list of tokens.")
         return Text(lengths, [_column(tokens)])
     if len(set(map(len, tokens))) > 1:
         _refuse_odd_token(lengths, [f"has {len(token)} columns" for token in tokens])
@@ -130,6 +132,11 @@ def _column(items: list[Any]) -> Column:
         values, ids = factorize(items)
     except TypeError:
         raise ValueError('A column holds strings. Pass vectors in dicts: {"word": ..., "vector": ...}.') from None
+    if all(isinstance(value, float | np.floating) for value in values) and not np.isnan(values).all():
+        raise ValueError(
+            f"The tokens are numbers such as {values[0]}, and each would be a word of its own. Pass measurements in "
+            'dicts, {"vector": frame}, or use SequenceClassifier for one label a sequence.'
+        )
     return Column(list(map(str, values)), ids)
 
 

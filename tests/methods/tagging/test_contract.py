@@ -8,7 +8,7 @@ import pytest
 
 from ssl_seq.estimators import SequenceTagger
 from ssl_seq.tagging import TAGGERS, fit, make_tagger
-from tests.support import assert_repeats
+from tests.support import assert_repeats, largest_difference
 from tests.tagging_support import corpus, hide, task_for
 
 pytestmark = pytest.mark.parametrize("method", TAGGERS)
@@ -21,8 +21,15 @@ def fitted(method):
     return SequenceTagger(method).fit(TRAIN, hide(TAGS))
 
 
-def test_learns_from_tagged_and_untagged_sentences(method):
+def test_learns_from_tagged_sentences(method):
     assert fitted(method).score(TEST, TEST_TAGS) > 0.97
+
+
+def test_untagged_sentences_change_the_predictions_of_just_the_methods_that_read_them(method):
+    """The two pools differ only in their untagged sentences, and are of one size, so the random draws are the same."""
+    other = SequenceTagger(method).fit([*TRAIN[:14], *(words[::-1] for words in TRAIN[14:])], hide(TAGS))
+    change = np.abs(np.vstack(fitted(method).predict_proba(TEST)) - np.vstack(other.predict_proba(TEST))).max()
+    assert change < 1e-4 if method in ("crf", "local_crf") else change > 1e-3
 
 
 def test_unseen_words_get_valid_tags_and_a_sentence_does_not_depend_on_its_batch(method):
@@ -42,8 +49,16 @@ def test_the_same_seed_and_a_saved_file_give_the_same_model(method, tmp_path):
 
 def test_the_tags_of_other_sentences_are_never_read(method):
     config = make_tagger(method)
-    sentences, tags = (TRAIN, hide(TAGS)) if config.reads_untagged else (TRAIN[:14], TAGS[:14])
-    task, _ = task_for(config, sentences, tags)
-    past = np.arange(len(task.states)) >= sum(map(len, TAGS[:14]))
-    other = task._replace(states=jax.device_put(np.where(past, 1, task.states)))
-    assert_repeats(fit(config, task).crf, fit(config, other).crf)
+    task, _ = task_for(config, TRAIN, TAGS)
+    task = task._replace(
+        rows=jax.device_put(np.arange(14))
+    )  # As in a sweep: all tags are there, and 14 rows may be read.
+
+    def with_wrong_tags(sentences):
+        is_chosen = np.isin(np.repeat(np.arange(len(TRAIN)), list(map(len, TRAIN))), sentences)
+        states = np.array(task.states)
+        states[: len(is_chosen)][is_chosen] = states[0]
+        return fit(config, task._replace(states=jax.device_put(states))).crf
+
+    assert_repeats(with_wrong_tags(range(14, 30)), fit(config, task).crf)
+    assert largest_difference(with_wrong_tags(range(7)), fit(config, task).crf) > 0.1

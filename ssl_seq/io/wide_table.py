@@ -1,0 +1,113 @@
+"""Turns a table with one row a sequence, such as `id,label,t0,t1,...`, into sequences."""
+
+import collections
+import dataclasses
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ssl_seq.io.columns import Roles, leave_out
+from ssl_seq.io.corpus import Corpus, make_corpus
+from ssl_seq.io.grouping import find_labels, find_owners
+from ssl_seq.io.limits import check_size
+from ssl_seq.io.numbers import STARTS_AS_NUMBER, to_floats
+from ssl_seq.io.options import ReadOptions, as_id
+from ssl_seq.io.series import without_padding
+from ssl_seq.io.table import Table, name_key
+
+_NUMBERED = re.compile(r"(.*?)(\d+(?:\.\d+)?)(\D*)")
+_TIME_STEMS = re.compile(r"(?i)t|time|step|time.?step|frame|att|day|week|month|year|hour")
+_ID_NAMES = ("id", "name", "series", "case", "instance", "sample", "file")
+_LABEL_NAMES = ("label", "class", "target", "y")
+_FEWEST_STEPS = 4
+_MANY_STEPS = 20  # So many numbered columns are frames, whatever they are called.
+
+Series = dict[str, list[int]]  # Each channel's columns, in time order.
+
+
+def numbered_series(names: dict[int, str]) -> Series:
+    """The longest runs of columns that differ only in a number, by what their `names` share."""
+    groups: dict[str, dict[int, float]] = collections.defaultdict(dict)
+    for column, name in names.items():
+        if re.fullmatch(r"-?\d+(\.\d+)?", name):
+            groups[""][column] = float(name)
+        elif STARTS_AS_NUMBER.match(name) and re.search(r"\d\D+\d", name):  # Dates and clock times.
+            groups[""][column] = column
+        elif match := _NUMBERED.fullmatch(name):
+            groups[f"{match[1]}{match[3]}".strip("_ .-")][column] = float(match[2])
+    series = {}
+    for stem, numbers in groups.items():
+        is_falling = (np.diff(list(numbers.values())) < 0).all()  # Such as the lags t-3, t-2, t-1.
+        series[stem] = list(numbers) if is_falling else sorted(numbers, key=numbers.__getitem__)
+    return {stem: columns for stem, columns in series.items() if len(columns) >= _FEWEST_STEPS}
+
+
+def are_many(series: Series) -> bool:
+    return any(len(columns) >= _MANY_STEPS for columns in series.values())
+
+
+def find_wide(table: Table, roles: Roles, options: ReadOptions) -> tuple[Roles, Series] | None:
+    """If each row is a whole sequence: the roles with any column of ids, and the columns of each channel."""
+    if options.layout == "long" or roles.channel is not None or (options.channels and not options.layout):
+        return None
+    named = [table.require(name, "--channels") for name in options.channels or ()] or roles.others
+    series = numbered_series({column: table.names[column] for column in named})
+    used = {column for columns in series.values() for column in columns}
+    rest = [column for column in roles.others if column not in used]
+    ids = [column for column in rest if _is_id(table.names[column]) and _is_distinct(table, column)]
+    found = dataclasses.replace(roles, sequence=roles.sequence or ids[:1], others=rest)
+    if options.layout:
+        if series and not options.channels:
+            return found, series
+        steps = [column for column in named if column not in found.sequence]
+        return dataclasses.replace(found, others=[x for x in rest if x not in steps]), {"": steps}
+    if not series or not (table.has_header or "0" in table.names):
+        return None
+    is_timed = any(map(_TIME_STEMS.fullmatch, series)) and (roles.time is None or bool(found.sequence))
+    if roles.sequence:  # One row is no sign that an id never comes twice.
+        is_distinct = len(find_owners(table, roles.sequence)[1]) == len(table)
+        return (found, series) if is_distinct and (len(table) > 1 or is_timed or options.like) else None
+    # Any column that repeats its values may tell sequences of frames apart.
+    repeats = [x for x in rest if name_key(table.names[x]) not in _LABEL_NAMES and not _is_distinct(table, x)]
+    has_plain_id = any(name_key(table.names[column]) == "id" for column in ids)
+    if roles.time is None and not repeats and (ids or are_many(series) or is_timed):
+        return found, series
+    return (found, series) if are_many(series) and (is_timed or has_plain_id) else None
+
+
+def _is_id(name: str) -> bool:
+    return bool(re.search(rf"(^|[\W_])({'|'.join(_ID_NAMES)})$", name_key(name)))
+
+
+def _is_distinct(table: Table, column: int) -> bool:
+    return pc.count_distinct(table.columns[column], "all").as_py() == len(table)
+
+
+def from_wide_table(table: Table, roles: Roles, series: Series, options: ReadOptions) -> Corpus:
+    """An unchecked corpus. Empty cells at the end of a row are padding."""
+    (first, steps), *others = ((stem, len(columns)) for stem, columns in series.items())
+    for stem, count in others:
+        if count != steps:
+            raise ValueError(
+                f"it has {steps} columns like {first!r} but {count} like {stem!r}; "
+                "list one sequence's columns with --channels and pass --layout wide"
+            )
+    check_size(len(table) * steps, len(series))
+    rows = np.arange(len(table))
+    if roles.sequence:
+        owners, ids = find_owners(table, roles.sequence)
+    else:
+        owners, ids = rows, list(map(as_id, rows if table.row_names is None else table.row_names))
+    if len(ids) < len(table):
+        raise ValueError(f"{table.place(int((owners != rows).argmax()))} repeats an id, so it is no whole sequence")
+    values = to_floats(table, [column for columns in series.values() for column in columns], options.decimal)
+    block = np.reshape(values, (len(series), steps, len(table))).T
+    sequences = [without_padding(frames) for frames in block]
+    for column in roles.others:
+        if column not in roles.sequence:
+            leave_out(table.names[column], "is not one of the numbered columns", options)
+    corpus = make_corpus(np.concatenate(sequences), list(map(len, sequences)), None, ids, series if others else None)
+    if roles.label is not None:
+        corpus = dataclasses.replace(corpus, labels=find_labels(table, roles.label, owners, ids, options))
+    return corpus
