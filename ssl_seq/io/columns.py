@@ -89,7 +89,7 @@ def without_units_row(table: Table) -> Table:
         above, below = ("" if cell is None else str(cell).strip() for cell in cells[:2].to_pylist())
         if (STARTS_AS_NUMBER.match(above) and not re.match(r"1/\D", above)) or (above and above == below):
             return table
-        has_units |= is_word(above) and bool(STARTS_AS_NUMBER.match(below))
+        has_units |= (above == "-" or is_word(above)) and bool(STARTS_AS_NUMBER.match(below))
     if has_units:
         warnings.warn(f"{table.place(0)} is taken for the columns' units, and skipped", stacklevel=1)
     return table.without_first_row() if has_units else table

@@ -17,6 +17,8 @@ from ssl_seq.io.series import without_padding
 from ssl_seq.io.table import Table, name_key
 
 _NUMBERED = re.compile(r"(.*?)(\d+(?:\.\d+)?)(\D*)")
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
+_LAG = re.compile(r"(?i)(\bt-|lag[_ ]?)$")  # t-3 comes before t-2.
 _TIME_STEMS = re.compile(r"(?i)t|time|step|time.?step|frame|att|day|week|month|year|hour")
 _ID_NAMES = ("id", "name", "series", "case", "instance", "sample", "file")
 _LABEL_NAMES = ("label", "class", "target", "y")
@@ -27,20 +29,17 @@ Series = dict[str, list[int]]  # Each channel's columns, in time order.
 
 
 def numbered_series(names: dict[int, str]) -> Series:
-    """The longest runs of columns that differ only in a number, by what their `names` share."""
+    """The runs of columns that differ only in a number, by what their `names` share."""
     groups: dict[str, dict[int, float]] = collections.defaultdict(dict)
     for column, name in names.items():
         if re.fullmatch(r"-?\d+(\.\d+)?", name):
             groups[""][column] = float(name)
         elif STARTS_AS_NUMBER.match(name) and re.search(r"\d\D+\d", name):  # Dates and clock times.
-            groups[""][column] = column
+            groups[""][column] = int(re.sub(r"\D", "", name)) if _ISO_DATE.match(name) else column
         elif match := _NUMBERED.fullmatch(name):
-            groups[f"{match[1]}{match[3]}".strip("_ .-")][column] = float(match[2])
-    series = {}
-    for stem, numbers in groups.items():
-        is_falling = (np.diff(list(numbers.values())) < 0).all()  # Such as the lags t-3, t-2, t-1.
-        series[stem] = list(numbers) if is_falling else sorted(numbers, key=numbers.__getitem__)
-    return {stem: columns for stem, columns in series.items() if len(columns) >= _FEWEST_STEPS}
+            sign = -1 if _LAG.search(match[1]) else 1
+            groups[f"{match[1]}{match[3]}".strip("_ .-")][column] = sign * float(match[2])
+    return {stem: sorted(own, key=own.__getitem__) for stem, own in groups.items() if len(own) >= _FEWEST_STEPS}
 
 
 def are_many(series: Series) -> bool:
@@ -73,7 +72,7 @@ def find_wide(table: Table, roles: Roles, options: ReadOptions) -> tuple[Roles, 
     has_plain_id = any(name_key(table.names[column]) == "id" for column in ids)
     if roles.time is None and not repeats and (ids or are_many(series) or is_timed):
         return found, series
-    return (found, series) if are_many(series) and (is_timed or has_plain_id) else None
+    return (found, series) if is_timed or (are_many(series) and has_plain_id) else None
 
 
 def _is_id(name: str) -> bool:

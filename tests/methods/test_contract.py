@@ -13,6 +13,7 @@ X, TRUTH = strokes(0)
 Y = few_labels(TRUTH)
 TEST, TEST_TRUTH = strokes(1)
 SUPERVISED = ("hmm", "hcrf")
+LABELS_ALONE = np.where(np.arange(60) < 6, 1, 1e-20)  # With weights of 0, the standardiser would change too.
 
 pytestmark = pytest.mark.parametrize(
     "name", [pytest.param(x, marks=pytest.mark.xdist_group(x)) for x in ssl_seq.METHODS]
@@ -36,7 +37,7 @@ def test_learns_and_repeats(name):
 
 
 def test_unlabeled_sequences_change_it_unless_it_is_supervised(name):
-    change = largest_difference(fitted(name).model_.scorer, fitted(name, weights=np.arange(60) < 6).model_.scorer)
+    change = largest_difference(fitted(name).model_.scorer, fitted(name, weights=LABELS_ALONE).model_.scorer)
     assert change < 1e-3 if name in SUPERVISED else change > 0.01
 
 
@@ -44,8 +45,8 @@ def test_no_unlabeled_weight_is_supervised_training(name):
     if name in ("auto", *SUPERVISED):
         pytest.skip("it has no such option")
     model = fitted(name, unlabeled_weight=0.0)
-    if name in ("hybrid", "tradeoff"):  # Their supervised forms are methods of their own.
-        twin = fitted(name, weights=np.arange(60) < 6)
+    if name in ("hybrid", "tradeoff"):  # Their supervised forms are methods of their own, which no pool changes.
+        twin = fitted(name, [*X[:6], *(x[::-1] for x in X[6:])], unlabeled_weight=0.0)
     else:
         twin = fitted("hmm" if name == "ssl_hmm" else "hcrf")
     np.testing.assert_allclose(model.predict_proba(TEST), twin.predict_proba(TEST), atol=1e-3)

@@ -103,6 +103,8 @@ WIDE = {
     "no id": wide("", label=few_names()),
     "subject": wide("V", id=IDS, subject=np.arange(60) // 6, label=few_names()),
     "sorted as text": wide(id=IDS, label=few_names()).sort_index(axis=1),
+    "backward": wide(id=IDS, label=few_names()).iloc[:, ::-1],
+    "lags": wide(id=IDS, label=few_names()).set_axis(["id", "label", *(f"t-{n}" for n in range(150, 0, -1))], axis=1),
     "dates": wide(id=IDS, label=few_names()).set_axis(
         ["id", "label", *pd.date_range("2024-01-01", periods=150).astype(str)], axis=1
     ),
@@ -253,7 +255,7 @@ def test_rows_in_any_other_disorder_are_sorted():
     )
 
 
-@pytest.mark.parametrize("units", ["m/s2,1/s,,s,", "[g],[g],-,(ms),-", "g,deg,id,s,text"])
+@pytest.mark.parametrize("units", ["m/s2,1/s,,s,", "[g],[g],-,(ms),-", "g,deg,id,s,text", "-,-,,-,"])
 def test_a_row_of_units(units):
     header, body = TIMED[["x", "y", "sequence", "time", "label"]].to_csv(index=False).split("\n", 1)
     Path("a.csv").write_text(f"{header}\n{units}\n{body}")

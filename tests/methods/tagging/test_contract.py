@@ -21,6 +21,10 @@ def fitted(method):
     return SequenceTagger(method).fit(TRAIN, hide(TAGS))
 
 
+def log_probabilities(tagger):
+    return np.log(np.vstack(tagger.predict_proba(TEST)) + 1e-20)
+
+
 def test_learns_from_tagged_sentences(method):
     assert fitted(method).score(TEST, TEST_TAGS) > 0.97
 
@@ -28,8 +32,8 @@ def test_learns_from_tagged_sentences(method):
 def test_untagged_sentences_change_the_predictions_of_just_the_methods_that_read_them(method):
     """The two pools differ only in their untagged sentences, and are of one size, so the random draws are the same."""
     other = SequenceTagger(method).fit([*TRAIN[:14], *(words[::-1] for words in TRAIN[14:])], hide(TAGS))
-    change = np.abs(np.vstack(fitted(method).predict_proba(TEST)) - np.vstack(other.predict_proba(TEST))).max()
-    assert change < 1e-4 if method in ("crf", "local_crf") else change > 1e-3
+    change = np.abs(log_probabilities(fitted(method)) - log_probabilities(other)).max()
+    assert change < 1e-4 if method in ("crf", "local_crf") else change > 0.05
 
 
 def test_unseen_words_get_valid_tags_and_a_sentence_does_not_depend_on_its_batch(method):
@@ -49,10 +53,8 @@ def test_the_same_seed_and_a_saved_file_give_the_same_model(method, tmp_path):
 
 def test_the_tags_of_other_sentences_are_never_read(method):
     config = make_tagger(method)
-    task, _ = task_for(config, TRAIN, TAGS)
-    task = task._replace(
-        rows=jax.device_put(np.arange(14))
-    )  # As in a sweep: all tags are there, and 14 rows may be read.
+    task, _ = task_for(config, TRAIN, hide(TAGS))
+    task = task._replace(states=task_for(config, TRAIN, TAGS)[0].states)  # As in a sweep, the other tags are there too.
 
     def with_wrong_tags(sentences):
         is_chosen = np.isin(np.repeat(np.arange(len(TRAIN)), list(map(len, TRAIN))), sentences)
@@ -61,4 +63,4 @@ def test_the_tags_of_other_sentences_are_never_read(method):
         return fit(config, task._replace(states=jax.device_put(states))).crf
 
     assert_repeats(with_wrong_tags(range(14, 30)), fit(config, task).crf)
-    assert largest_difference(with_wrong_tags(range(7)), fit(config, task).crf) > 0.1
+    assert largest_difference(with_wrong_tags(range(7)).sparse, fit(config, task).crf.sparse) > 0.1
