@@ -22,10 +22,11 @@ from ssl_seq.cli.options import define_method_flags, define_reading_flags, metho
 from ssl_seq.cli.sweep_tagging import define_tagging_flags, is_tagging, tagging_plan
 from ssl_seq.cli.sweeping import Plan, fingerprint, format_table, run_plan
 from ssl_seq.datasets import DATASET_NAMES, Dataset, load_dataset
-from ssl_seq.datasets.problems import cut, encode
-from ssl_seq.datasets.version_1 import problem_of_version_1
+from ssl_seq.datasets.problems import Encoded, cut, encode
+from ssl_seq.datasets.version_1 import encode_as_version_1
 from ssl_seq.io import match_channels, read_sequences
 from ssl_seq.io.files import naming
+from ssl_seq.io.sweep_folder import stored_settings
 from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.registry import METHODS
 from ssl_seq.predictor.digests import seen_sequences, sequence_digests
@@ -76,19 +77,30 @@ def _dataset(values: flags.FlagValues) -> Dataset:
     return Dataset(Path(values.train).name, train, test)
 
 
+def _encoded(dataset: Dataset, output: str | None) -> Encoded:
+    """A sweep that release 0.1.0 began goes on with the frames as that release prepared them."""
+    encoded = encode(dataset)
+    stored = stored_settings(Path(output)).get("data_fingerprint") if output and jax.process_count() == 1 else None
+    if stored in (None, fingerprint(encoded.problem)):
+        return encoded
+    older = encode_as_version_1(dataset)
+    if stored != fingerprint(older.problem):
+        return encoded
+    warnings.warn(f"{output} is from release 0.1.0, whose preprocessing it keeps; see the changelog", stacklevel=1)
+    return older
+
+
 def _plan(values: flags.FlagValues) -> Plan:
     if is_tagging(values):
         return tagging_plan(values, label_count(values.sentences), label_count(values.pool_sentences))
     per_class, dataset = label_count(values.labels_per_class), _dataset(values)
-    dataset = cut(dataset, values.pool_per_class)
-    problem, classes, states = encode(dataset)
+    problem, classes, states = _encoded(cut(dataset, values.pool_per_class), values.output)
     methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})
     subsets = draw_subsets(np.asarray(problem.labels), per_class, values.runs, values.seed, classes)
     title = f"{dataset.name}, {values.labels_per_class} labels per class, {values.runs} runs"
     report("Preparing the pool")
     problems = prepare(methods, problem, jax.random.key(values.seed), subsets.shape[1])
-    plan = Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
-    return plan._replace(older_fingerprint=lambda: fingerprint(problem_of_version_1(dataset)))
+    return Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
 
 
 def main(values: flags.FlagValues) -> None:

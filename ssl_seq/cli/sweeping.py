@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +26,6 @@ class Plan(NamedTuple):
     subsets: np.ndarray
     seed: int
     fingerprint: str  # Of the data, so that a folder is never resumed on other data.
-    older_fingerprint: Callable[[], str] | None = None  # What release 0.1.0 gave the same data.
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -54,7 +53,7 @@ def run_plan(plan: Plan, folder: Path | None = None, curves: bool = True) -> Res
     """The results. With a `folder`, runs are saved as they finish, and those found there are not run again."""
     make_room()
     folder = folder if jax.process_index() == 0 else None
-    finished = open_folder(folder, plan.settings() | {"curves": curves}, plan.older_fingerprint) if folder else []
+    finished = open_folder(folder, plan.settings() | {"curves": curves}) if folder else []
     done = {(chunk.method, run) for chunk in finished for run in chunk.runs.tolist()}
     if jax.process_count() > 1:  # Every process must leave out the same runs.
         pairs = list(itertools.product(plan.methods, range(len(plan.subsets))))

@@ -16,13 +16,14 @@ _MARKS = frozenset(
 )
 _DOUBTFUL = re.compile(r"(?i)none|unknown|unk|missing|undefined|nil|tbd|no.label|n\.?/?a\.?|nan|null|\\n|[-–—._?]+")
 _NEVER_A_CLASS = re.compile(r"(?i)unlabell?ed|not.labell?ed")
+_FILLER = re.compile(r"-?99+|-100|255|65535|-2147483648|-9223372036854775808")  # Or -1 or NaN, cast to integers.
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _MEASUREMENTS = 20  # More distinct fractions than this, most of them met once, are no classes.
 
 
 def label_text(label: Any) -> str:
     """A label as a file would spell it, so that 1, 1.0, "1" and "1.0" are known for one class."""
-    text = str(label).strip()
+    text = (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
     return text.partition(".")[0] if re.fullmatch(r"-?\d+\.0+", text) else text
 
 
@@ -45,13 +46,13 @@ class Marks(NamedTuple):
 
     def is_unlabeled(self, label: Any) -> bool:
         """None, NaN, pandas' NA, the number -1, and text such as "", "?" and "NA"."""
-        if label is None or type(label).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        if label is None or type(label).__name__ in ("NAType", "NaTType"):
             return True
         if isinstance(label, numbers.Real) and label != label:
             return True
         if _is_among(label, self.missing_labels):
             return True
-        is_mark = label.strip() in _MARKS if isinstance(label, str) else isinstance(label, numbers.Real) and label == -1
+        is_mark = label == -1 if isinstance(label, numbers.Real) else label_text(label) in _MARKS
         return bool(is_mark) and not _is_among(label, self.class_labels)
 
     def following(self, training: "Marks") -> "Marks":
@@ -77,21 +78,10 @@ class Marks(NamedTuple):
         _refuse_measurements(counts)
         if len(counts) < 3:  # Without it there would be one class.
             return
-        (commonest, most), (_, next_most) = counts.most_common(2)
-        is_majority = 2 * most > counts.total()
         doubtful = [label for label in counts if _NEVER_A_CLASS.fullmatch(str(label))]
-        if is_complete and most > next_most and isinstance(commonest, str):
-            is_minus_one = label_text(commonest) == "-1"
-            are_numbers = all(_NUMBER.fullmatch(str(label)) for label in counts)
-            if (
-                _DOUBTFUL.fullmatch(commonest)
-                or (is_minus_one and not are_numbers)
-                or is_majority
-                and commonest in _cut_marks(given)
-            ):
-                doubtful.append(commonest)
-            elif is_majority and is_minus_one and not _is_among(commonest, self.class_labels):
-                warnings.warn("-1 is read as a class; if it means unlabeled, pass --missing_labels=-1", stacklevel=2)
+        doubtful += _likely_marks(counts, given) if is_complete else []
+        if 2 * counts["-1"] > counts.total() and "-1" not in doubtful and not _is_among("-1", self.class_labels):
+            warnings.warn("-1 is read as a class; if it means unlabeled, pass --missing_labels=-1", stacklevel=2)
         for label in doubtful:
             if not _is_among(label, self.class_labels):
                 raise ValueError(
@@ -111,6 +101,15 @@ def as_tuple(values: Any) -> tuple:
 
 def _is_among(label: Any, others: Collection[Any]) -> bool:
     return any(label_text(label) == label_text(other) for other in as_tuple(others))
+
+
+def _likely_marks(counts: collections.Counter, given: Any) -> list[Any]:
+    """The words such as "unknown" that are commoner than any other label, and a filler that is most of the labels."""
+    are_numbers = all(_NUMBER.fullmatch(label_text(label)) for label in counts)
+    words = [x for x in counts if _DOUBTFUL.fullmatch(label_text(x)) or (label_text(x) == "-1" and not are_numbers)]
+    most = max((count for label, count in counts.items() if label not in words), default=0)
+    fillers = [x for x in counts if _FILLER.fullmatch(label_text(x)) or x in _cut_marks(given)]
+    return [x for x in words if counts[x] > most] + [x for x in fillers if 2 * counts[x] > counts.total()]
 
 
 def _cut_marks(given: Any) -> list[str]:

@@ -1,4 +1,4 @@
-"""The frames as release 0.1.0 standardised them. Its sweep folders know their data by a digest of those."""
+"""The frames as release 0.1.0 prepared them, so that its sweep folders still open and resume."""
 
 import dataclasses
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ssl_seq.datasets.dataset import Dataset
-from ssl_seq.datasets.problems import encode
+from ssl_seq.datasets.problems import Encoded, encode
 from ssl_seq.features.standardize import Standardizer
-from ssl_seq.sweeps.classification import Classification
 
 
 def _fit_channel(values: np.ndarray) -> tuple[float, ...]:
@@ -25,9 +24,9 @@ def _fit_channel(values: np.ndarray) -> tuple[float, ...]:
     return center, scale, (values.min() - span / 2 - center) * scale, (values.max() + span / 2 - center) * scale, 0, 0
 
 
-def problem_of_version_1(dataset: Dataset) -> Classification:
-    """Only to be digested, never to be learnt from."""
+def encode_as_version_1(dataset: Dataset) -> Encoded:
+    """With padding kept, nothing resampled, and the bounds from a strided sample."""
     untimed: dict[str, Any] = {"steps": None, "padding": None}
     train, test = (dataclasses.replace(part, **untimed) for part in (dataset.train, dataset.test))
     standardizer = Standardizer(*np.array([_fit_channel(channel) for channel in train.frames.T]).T)
-    return encode(dataclasses.replace(dataset, train=train, test=test), standardizer).problem
+    return encode(dataclasses.replace(dataset, train=train, test=test), standardizer)

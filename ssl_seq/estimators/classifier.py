@@ -124,10 +124,10 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
         counted = corpus.weights * [label is not None for label in corpus.labels]
         if not counted.any():
             raise ValueError("There are no labels to score against.")
-        truth, predicted = list(map(possible_classes, corpus.labels)), self.predict(corpus).tolist()
-        named = list(frozenset().union(*truth))
-        meant = dict(zip(named, as_classes(named, self.classes_.tolist()), strict=True))
-        right = [found in map(meant.get, wanted) for found, wanted in zip(predicted, truth, strict=True)]
+        classes = self.classes_.tolist()
+        accepted = {label: as_classes(possible_classes(label), classes) for label in set(corpus.labels)}
+        pairs = zip(self.predict(corpus).tolist(), corpus.labels, strict=True)
+        right = [found in accepted[label] for found, label in pairs]
         return float(np.average(right, weights=counted))
 
     def save(self, path: PathLike) -> None:

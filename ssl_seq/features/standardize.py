@@ -31,19 +31,24 @@ class Standardizer(NamedTuple):
         """Standardised `frames` [F, D]. NaN becomes the median."""
         result = np.empty(frames.shape, dtype)
         block = max(1, 2**15 // frames.shape[1])  # Whole blocks as flat rows: numpy is slow along a short last axis.
-        tiled = np.tile(np.stack(self), min(block, len(frames)))
+        tiled, has_tails = np.tile(np.stack(self), min(block, len(frames))), np.any([self.low_slope, self.high_slope])
         for start in range(0, len(frames), block):
             values = frames[start : start + block].reshape(-1)
             center, scale, low, high, low_slope, high_slope = tiled[:, : len(values)]
-            values = (values - center) * scale
-            bulk = np.minimum(np.maximum(values, low), high)
-            past = np.flatnonzero(values != bulk)  # These include every NaN.
-            excess = values[past] - bulk[past]
-            tail = excess * np.where(excess < 0, low_slope[past], high_slope[past])
-            most = 2 * _TAIL_ROOM * np.abs(bulk[past])
-            bulk[past] = np.nan_to_num(bulk[past] + np.clip(tail, -most, most))
-            result[start : start + block] = bulk.reshape(-1, frames.shape[1])
+            values = values - center
+            values *= scale
+            tails = _tail(values, high, high_slope) - _tail(-values, -low, low_slope) if has_tails else None
+            np.minimum(np.maximum(values, low, out=values), high, out=values)
+            if tails is not None:
+                values += tails
+            values[np.isnan(values)] = 0
+            result[start : start + block] = values.reshape(-1, frames.shape[1])
         return result
+
+
+def _tail(values: np.ndarray, bound: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """What is kept of the excess over `bound` >= 0. New sequences may reach twice as far as training ones."""
+    return np.clip(slope * (values - bound), 0, 2 * _TAIL_ROOM * bound)
 
 
 def _central_range(values: np.ndarray) -> tuple[float, float, float]:

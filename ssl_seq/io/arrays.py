@@ -48,7 +48,7 @@ def _unchecked(X: Any, options: ReadOptions) -> Corpus:
     if getattr(X, "ndim", 1) != 1:
         return from_block(X, options.time_axis)
     sequences = list(X)
-    if sequences and _is_table(sequences[0]):
+    if sequences and (_is_table(sequences[0]) or _has_dates(sequences[0])):
         from ssl_seq.io.dataframes import from_dataframes
 
         return from_dataframes(sequences, options)
@@ -162,6 +162,11 @@ def _is_plain(array: np.ndarray) -> bool:
 
 def _as_floats(array: np.ndarray) -> np.ndarray:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+
+
+def _has_dates(value: Any) -> bool:
+    """A pandas Series indexed by time."""
+    return getattr(getattr(getattr(value, "index", None), "dtype", None), "kind", "") in ("M", "m")
 
 
 def _is_table(value: Any) -> bool:

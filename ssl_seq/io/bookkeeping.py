@@ -15,7 +15,7 @@ from ssl_seq.io.table import Table, name_key
 from ssl_seq.io.times import read_times
 from ssl_seq.io.timing import UNITS, even_steps
 
-_CLOCK = re.compile(rf"(t|ts|clock|epoch|elapsed|date|\w*time([_ ]?stamp)?)([_ .]?({UNITS}))?|seconds|millis|ms")
+_CLOCK = re.compile(rf"(t|ts|stamp|clock|epoch|elapsed|date|\w*time([_ ]?stamp)?)([_ .]?({UNITS}))?|seconds|millis|ms")
 _COUNTER = re.compile(r"(frame|sample|tick|step|time[_ ]?(step|point|index))s?([_ ]?(id|idx|index|no|number))?")
 _TICK_LEEWAY, _TICK_SHARE = 1.25, 0.9  # A column that is not named like a clock must be this even to be one.
 _RISES_PER_FALL = 10
@@ -58,13 +58,16 @@ def find_clock(table: Table, roles: Roles, owners: np.ndarray, options: ReadOpti
 def _reason(values: np.ndarray, lengths: np.ndarray, name: str) -> str | None:
     """Why a column's `values` [F] are no channel."""
     starts = np.cumsum(lengths) - lengths
+    first = np.diff(values[: lengths[0]])
+    if (first < 0).any() and not is_named_like_a_clock(name):  # Most channels show at once what they are.
+        return None
     if not (np.fmax.reduceat(values, starts) > np.fmin.reduceat(values, starts)).any():
         return "is constant"
     if lengths.max() < 3:
         return None
     if is_named_like_a_clock(name):
         return "counts upward" if _mostly_rises(_moves(values, lengths)) else None
-    if (np.diff(values[: lengths[0]]) <= 0).any() or (_moves(values, lengths) <= 0).any():
+    if (_moves(values, lengths) <= 0).any():
         return None
     is_even = even_steps(values, lengths, _TICK_LEEWAY, _TICK_SHARE) > 0
     return "counts upward" if is_even[lengths > 1].all() else None

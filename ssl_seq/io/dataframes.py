@@ -13,22 +13,25 @@ from ssl_seq.io.bookkeeping import is_named_like_a_clock, without_bookkeeping
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.columns import TIME_NAMES, known_names
 from ssl_seq.io.corpus import Corpus, numbered_ids
+from ssl_seq.io.grouping import PERSON
 from ssl_seq.io.options import ReadOptions, as_id
 from ssl_seq.io.table import Table, decoded, name_key
 from ssl_seq.io.tables import corpus_from_table, sequence_from_table
-from ssl_seq.io.wide_table import Series, are_many, numbered_series
+from ssl_seq.io.wide_table import Series, are_many, is_id, numbered_series
 
 
 def from_dataframe(frame: Any, options: ReadOptions) -> Corpus:
     """An unchecked corpus of a long or a wide table, one indexed by (case, time), or one with a series in each cell."""
     frame, known = _as_pandas(frame), set(map(name_key, known_names(options)))
-    if frame.size and np.ndim(frame.iat[0, 0]) == 1 and not known & _keys(frame.columns):
+    if frame.size and any(np.ndim(cell) == 1 for cell in frame.iloc[0]):
         rows = [_side_by_side(row, frame.columns, number) for number, row in enumerate(frame.to_numpy())]
         return _named_by_index(from_dataframes(rows, options), frame)
+    if frame.columns.nlevels > 1:
+        frame = frame.set_axis([" ".join(map(str, name)).strip() for name in frame.columns], axis=1)
     has_ids = bool(options.sequence_column) or "sequence" in _keys([*frame.columns, *frame.index.names])
     if frame.index.nlevels > 1 and not has_ids and options.layout != "wide":
         return corpus_from_table(*_by_case_and_time(frame, options))
-    if known & _keys([*frame.columns, *frame.index.names]) or options.layout or _is_wide_with_more(frame):
+    if known & _keys([*frame.columns, *frame.index.names]) or options.layout or not _is_like_an_array(frame):
         return corpus_from_table(_as_table(frame, options), options)
     block = frame.to_numpy(na_value=np.nan) if frame.isna().any(axis=None) else frame.to_numpy()
     return _named_by_index(from_block(block, 1), frame)
@@ -46,7 +49,9 @@ def from_dataframes(frames: Sequence[Any], options: ReadOptions) -> Corpus:
 
 
 def _as_pandas(frame: Any) -> pd.DataFrame:
-    is_foreign = hasattr(frame, "__arrow_c_stream__") and not isinstance(frame, pd.DataFrame | pd.Series)
+    if isinstance(frame, pd.Series):
+        return frame.to_frame(0)
+    is_foreign = hasattr(frame, "__arrow_c_stream__") and not isinstance(frame, pd.DataFrame)
     return pa.table(frame).to_pandas() if is_foreign else pd.DataFrame(frame)
 
 
@@ -58,10 +63,12 @@ def _series(frame: pd.DataFrame) -> Series:
     return numbered_series(dict(enumerate(map(str, frame.columns))))
 
 
-def _is_wide_with_more(frame: pd.DataFrame) -> bool:
-    """Whether there are numbered columns, and not just t0, t1, ... in order, which is as good as an array."""
-    is_named = any(isinstance(name, str) for name in frame.columns)
-    return is_named and list(_series(frame).values()) not in ([], [list(range(frame.shape[1]))])
+def _is_like_an_array(frame: pd.DataFrame) -> bool:
+    """Whether the columns are all frames: unnamed, or t0, t1, ... in order, or with names that suggest no role."""
+    names = [name for name in frame.columns if isinstance(name, str)]
+    if names and (series := _series(frame)):
+        return list(series.values()) == [list(range(frame.shape[1]))]
+    return not any(is_id(name) or is_named_like_a_clock(name) or PERSON.fullmatch(name) for name in names)
 
 
 def _named_by_index(corpus: Corpus, frame: pd.DataFrame) -> Corpus:
@@ -88,9 +95,11 @@ def _by_case_and_time(frame: pd.DataFrame, options: ReadOptions) -> tuple[Table,
 
 
 def _side_by_side(cells: np.ndarray, names: pd.Index, number: int) -> pd.DataFrame:
-    if len(set(map(np.shape, cells))) > 1:
+    """A row's series as the columns of one sequence. A single value, such as its label, fills its column."""
+    if len(set(map(np.shape, cells)) - {()}) != 1:
         raise ValueError(f"the channels of sequence {number} differ in length")
-    return pd.DataFrame(np.column_stack(list(cells)), columns=names)
+    columns = [np.asarray(cell) if np.ndim(cell) else cell for cell in cells]
+    return pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)
 
 
 def _as_table(frame: pd.DataFrame, options: ReadOptions) -> Table:
@@ -98,7 +107,9 @@ def _as_table(frame: pd.DataFrame, options: ReadOptions) -> Table:
     has_header = any(isinstance(name, str) for name in frame.columns)
     if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) and not options.time_column:
         frame = frame if _keys(frame.columns) & set(TIME_NAMES) else frame.rename_axis("time")
-    levels = [name for name in frame.index.names if name_key(str(name)) in known and name not in frame]
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    outer = frame.index.names[:-1]  # Such as a subject, within which the ids may restart.
+    levels = [name for name in levels if name in outer or name_key(str(name)) in known]
     frame = frame.reset_index(levels) if levels else frame
     names = [str(name).strip() for name in frame.columns]
     labels = _keys([options.label_column or "label", getattr(options.like, "label_column", None) or "label"])

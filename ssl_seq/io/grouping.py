@@ -90,8 +90,10 @@ def ways_to_split(table: Table, roles: Roles, column: int) -> str:
     """The remedies for a column that shows a sequence to be several things."""
     name = table.names[column]
     both = ",".join(table.names[at] for at in (column, *roles.sequence))
-    melted = f"pass --channel_column {name} if it names each row's channel"
-    return f"{melted}, or --sequence_column {both} if it tells recordings apart" if roles.sequence else melted
+    ways = [f"--sequence_column {both} if it tells recordings apart"] * bool(roles.sequence)
+    if not ways or not (column == roles.label or PERSON.fullmatch(name)):
+        ways.append(f"--channel_column {name} if it names each row's channel")
+    return f"pass {', or '.join(ways)}"
 
 
 def refuse_merged(table: Table, roles: Roles, owners: np.ndarray, ids: list[str]) -> None:

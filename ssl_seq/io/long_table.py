@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from ssl_seq.io.bookkeeping import find_clock, is_counter
+from ssl_seq.io.bookkeeping import find_clock, is_counter, is_named_like_a_clock
 from ssl_seq.io.columns import Roles, check_channels, leave_out
 from ssl_seq.io.corpus import Corpus, make_corpus
 from ssl_seq.io.grouping import (
@@ -22,6 +22,7 @@ from ssl_seq.io.numbers import holds_only_words, starts_with_a_number, to_floats
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.table import Table
 from ssl_seq.io.times import time_order
+from ssl_seq.io.wide_table import MANY_STEPS
 
 _ADVICE = (
     "; if this column holds the times, pass --time_column; if it is no channel, list those that are with --channels"
@@ -46,6 +47,11 @@ def from_long_table(table: Table, roles: Roles, options: ReadOptions, only_id: s
         refuse_stacked(table, roles, parts)
     channels = _channels(table, roles, parts, options)
     check_size(len(table) // len(names), len(channels) * len(names))
+    if len(ids) == len(table) > 1 and len(channels) >= MANY_STEPS and not (options.layout or options.channels):
+        raise ValueError(
+            f"each sequence would be one frame of {len(channels)} channels; "
+            "pass --layout wide if the columns are its frames, or --layout long"
+        )
     frames = np.stack(to_floats(table, channels, options.decimal, _ADVICE), axis=1)
     labels = None if roles.label is None else find_labels(table, roles.label, owners, ids, options)
     order, steps = time_order(table, roles.time, parts, options)
@@ -106,6 +112,8 @@ def _is_remark(table: Table, roles: Roles, column: int, owners: np.ndarray) -> b
     has_words = holds_only_words(cells)
     if not has_words and not PERSON.fullmatch(name) and starts_with_a_number(cells):
         return False
+    if is_named_like_a_clock(name) and not has_words:  # The times again, as dates.
+        return True
     row = first_change(table, column, owners)
     if row is not None and (has_words or PERSON.fullmatch(name)):
         raise ValueError(

@@ -15,10 +15,16 @@ from ssl_seq.io.writing import atomic_write
 FORMAT_VERSION = 2
 
 
+def _plain(value: Any) -> Any:
+    if not isinstance(value, np.generic | np.ndarray) or value.dtype.kind not in "biufU":
+        raise TypeError(f"{value!r:.40} is none of these")
+    return value.tolist()
+
+
 def save_model(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
     """Writes a model of the given kind, atomically."""
     try:
-        text = json.dumps({"format": "ssl_seq", "version": FORMAT_VERSION, "kind": kind, **header})
+        text = json.dumps({"format": "ssl_seq", "version": FORMAT_VERSION, "kind": kind, **header}, default=_plain)
     except TypeError as error:
         raise ValueError(f"Only text, numbers and booleans can be saved as labels and options: {error}.") from None
     members: dict[str, Any] = {name: np.asarray(array) for name, array in arrays.items()}

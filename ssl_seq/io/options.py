@@ -126,7 +126,7 @@ def typed_labels(values: Sequence[Any], marks: Marks) -> list[str | None]:
 
     The number -1 is unlabeled, as in `y`, where it outnumbers two or more classes. Else it is a class, as in a CSV.
     """
-    counts = collections.Counter(value for value in values if as_text(value))
+    counts = collections.Counter({x: count for x, count in collections.Counter(values).items() if as_text(x)})
     ranked = counts.most_common(3)
     is_mark = len(ranked) == 3 and ranked[0][1] > ranked[1][1] and marks.is_unlabeled(ranked[0][0])
     labels = {value: None if is_mark and value == ranked[0][0] else as_label(value, marks) for value in counts}

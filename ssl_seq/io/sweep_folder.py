@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,16 @@ _OUTPUTS = ("results.csv", "curves.csv", "summary.csv", "results.png")
 _INFORMATIVE = ("devices", "device", "data")  # These may change between a sweep and its resumption.
 
 
-def open_folder(
-    folder: Path, settings: Mapping[str, Any], older_fingerprint: Callable[[], str] | None = None
-) -> list[Finished]:
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """Empty for a folder that holds no sweep."""
+    if not (folder / "settings.json").exists():
+        return {}
+    with naming(folder / "settings.json"):
+        stored = json.loads(read_text(folder / "settings.json"))
+    return stored if isinstance(stored, dict) else {}
+
+
+def open_folder(folder: Path, settings: Mapping[str, Any]) -> list[Finished]:
     """Claims the folder for these settings, and returns the runs that it already holds."""
     settings = json.loads(json.dumps({"version": FORMAT_VERSION, **settings}))
     if not (folder / "settings.json").exists():
@@ -29,13 +36,8 @@ def open_folder(
         folder.mkdir(parents=True, exist_ok=True)
         save_json(folder / "settings.json", settings)
         return []
-    with naming(folder / "settings.json"):
-        stored = json.loads(read_text(folder / "settings.json"))
-    stored = stored if isinstance(stored, dict) else {}
-    changed = [name for name in settings if name not in _INFORMATIVE and stored.get(name) != settings[name]]
-    if changed == ["data_fingerprint"] and older_fingerprint and stored.get("data_fingerprint") == older_fingerprint():
-        changed = []
-    if changed:
+    stored = stored_settings(folder)
+    if changed := [name for name in settings if name not in _INFORMATIVE and stored.get(name) != settings[name]]:
         raise ValueError(f"{folder} holds a sweep with other {', '.join(changed)}; choose another --output")
     return _read_curves(folder / "curves.csv") if (folder / "curves.csv").exists() else []
 

@@ -1,6 +1,7 @@
 """Named columns from any source, with the place that each row came from."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -72,12 +73,13 @@ class Table:
         """The column of this name, or an error that lists those there are."""
         column = self.find([name])
         if column is None:
-            found = ", ".join(self.names)
-            advice = f"name the right one with {flag} (the columns are {found:.200}){otherwise}"
+            found = ", ".join(self.names if len(self.names) <= 16 else [*self.names[:8], "...", *self.names[-8:]])
+            advice = f"name the right one with {flag} (the columns are {found:.400}){otherwise}"
             raise ValueError(f"there is no column {name!r}; {advice if self.has_header else _NO_HEADER}")
         return column
 
 
+@functools.lru_cache(maxsize=2**14)
 def name_key(name: str) -> str:
     """A header without its case, padding, comment mark and unit: " Time (s)" is "time"."""
     return _UNIT.sub("", name.strip().lstrip("# ")).casefold()

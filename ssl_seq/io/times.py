@@ -110,7 +110,8 @@ def _order(
     if row_order is None and (fall := _restart(sorted_owners, times, steps_back, order)) is not None:
         raise ValueError(
             f"{table.cell(np.arange(len(owners))[rows][fall], column)} falls back and rises again, as when a clock "
-            "wraps or daylight saving ends; pass --row_order file if the rows are in order, or --row_order time to sort"
+            "wraps or daylight saving ends; pass --row_order file if the rows are one recording in order, or "
+            "--row_order time to sort them; another recording needs an id of its own"
         )
     order = order if grouped is None else grouped[order]
     # Where a sequence's rows are in order already, the file has settled these two doubts.

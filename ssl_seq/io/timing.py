@@ -18,7 +18,8 @@ _SECONDS = {
     "h|hours?": 3600.0,
 }
 UNITS = "|".join(_SECONDS)
-_SAME_STEP = 1.1  # Steps within this factor are one rate, on a clock that wavers.
+_FEWEST_FRAMES = 5  # With fewer, one gap would pass for another rate.
+_SAME_STEP = 1.15  # Steps within this factor are one rate, on a clock that wavers.
 _SURELY_A_RATE = 4.5  # Past this factor, the difference could as well be one of units.
 
 
@@ -71,7 +72,7 @@ def _stretches(corpus: Corpus, timing: Timing) -> np.ndarray:
     """[N] how many of the model's steps lie in one step of each sequence."""
     if timing.step is None:
         return np.ones(len(corpus))
-    ratios = np.where(corpus.steps > 0, corpus.steps / timing.step, 1)
+    ratios = np.where((corpus.steps > 0) & (corpus.lengths >= _FEWEST_FRAMES), corpus.steps / timing.step, 1)
     unit = 1000.0 ** np.round(np.log10(ratios) / 3)  # One rate, in seconds and in milliseconds.
     ratios = np.where(_is_near(ratios / unit), 1, ratios)
     misfit = np.log((corpus.lengths - corpus.padding) / timing.length)

@@ -1,5 +1,6 @@
 """Reads a user's labels: a class, a set of possible classes, or none, for each sequence."""
 
+import functools
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -24,15 +25,20 @@ def read_labels(y: Any, count: int, marks: Marks) -> np.ndarray:
     labels = y.tolist() if hasattr(y, "tolist") else list(y)
     if len(labels) != count:
         raise ValueError(f"There are {count} sequences but {len(labels)} labels.")
-    return np.fromiter((_read_label(label, row, marks) for row, label in enumerate(labels)), object, count)
+    read = functools.lru_cache(None, typed=True)(functools.partial(_read_label, marks=marks))
+    for row, label in enumerate(labels):
+        try:
+            labels[row] = read(frozenset(label) if isinstance(label, set) else label)
+        except TypeError:  # It cannot be hashed.
+            advice = "Give one class, or a set of possible classes."
+            raise ValueError(f"Sequence {row} has the label {label!r:.40}. {advice}") from None
+    return np.fromiter(labels, object, count)
 
 
-def _read_label(label: Any, row: int, marks: Marks) -> Any:
-    if isinstance(label, set | frozenset):
-        possible = frozenset(_read_label(one, row, marks) for one in label) - {None}
+def _read_label(label: Any, marks: Marks) -> Any:
+    if isinstance(label, frozenset):
+        possible = frozenset(_read_label(one, marks) for one in label) - {None}
         return possible if len(possible) > 1 else next(iter(possible), None)
-    if isinstance(label, list | np.ndarray | dict):
-        raise ValueError(f"Sequence {row} has the label {label!r:.40}. Give one class, or a set of possible classes.")
     label = label.item() if isinstance(label, np.generic) else label
     return None if marks.is_unlabeled(label) else label
 
@@ -51,7 +57,8 @@ def class_array(classes: list[Any]) -> np.ndarray:
 
 def encode_targets(labels: Sequence[Any] | np.ndarray) -> Targets:
     """Numbers the labels from `read_labels`."""
-    possible = list(map(possible_classes, labels))
+    distinct = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    possible = list(map(possible_classes, distinct))
     classes = sorted(frozenset().union(*possible), key=lambda c: (0, c) if isinstance(c, numbers.Real) else (1, str(c)))
     if not classes:
         raise ValueError(
@@ -64,11 +71,12 @@ def encode_targets(labels: Sequence[Any] | np.ndarray) -> Targets:
         raise ValueError(f"Only one class, {classes[0]!r}, has labels; at least two must.{hint * could_be_signs}")
     check_model_size(len(classes))
     codes = {label: code for code, label in enumerate(classes)}
-    allowed = np.ones((len(labels), len(classes)), bool)
+    allowed = np.ones((len(distinct), len(classes)), bool)
     for row, options in enumerate(possible):
         if options:
             allowed[row] = False
             allowed[row, [codes[label] for label in options]] = True
+    allowed = allowed[[distinct[label] for label in labels]]
     known = np.where(allowed.sum(1) == 1, allowed.argmax(1), -1)
     if missing := sorted(set(range(len(classes))) - set(known.tolist())):
         raise ValueError(f"The class {classes[missing[0]]!r} needs one sequence that is labeled with it alone.")

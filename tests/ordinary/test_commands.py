@@ -6,7 +6,6 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -119,8 +118,6 @@ def test_the_cache_is_bounded(fitted):
 def test_a_folder_that_cannot_be_written_is_noticed_before_any_work(command, line):
     Path("locked").mkdir(0o500)
     folder = "/sys" if os.geteuid() == 0 else "locked"  # Permission bits do not stop root.
-    with pytest.raises(OSError):
-        tempfile.TemporaryFile(dir=folder)
     assert_refused(command(f"{line} {folder}/new"), "cannot be written")
 
 

@@ -78,6 +78,13 @@ def test_marks_that_numpy_turned_to_text_are_refused(mark, width):
     assert len(hmm(missing_labels=[y[-1]]).fit(X, y).classes_) == 3
 
 
+@pytest.mark.parametrize("y", [np.where(IS_LABELED, TRUTH, -1).astype(np.uint8), np.where(IS_LABELED, TRUTH, -100)])
+def test_a_filler_that_is_most_of_the_labels_is_refused(y):
+    with pytest.raises(ValueError, match="could be a class or mean unlabeled"):
+        hmm().fit(X, y)
+    assert hmm(missing_labels=[y[-1]]).fit(X, y).classes_.tolist() == [0, 1, 2]
+
+
 def test_such_a_word_is_a_class_where_nothing_suggests_otherwise(command):
     rare, beside_gaps = np.array(["None", "tap", "wave"])[TRUTH], [None, *few_names("None")[1:]]
     assert all("None" in hmm().fit(X, y).classes_ for y in (rare, beside_gaps))

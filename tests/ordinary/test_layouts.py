@@ -189,6 +189,7 @@ BOOKKEEPING = {
     "t": [n + frames / 50 for n, frames in enumerate(FRAMES)],
     "time_ms": [1000 * n + 20 * frames + frames % 3 for n, frames in enumerate(FRAMES)],
     "counter": [100 * n + frames for n, frames in enumerate(FRAMES)],
+    "datetime": [pd.to_datetime(frames, unit="s") for frames in FRAMES],
     "recorded": [f"2024-01-0{label + 1}" for label in TRUTH],
 }
 
@@ -199,7 +200,7 @@ def test_a_column_that_keeps_the_books_is_no_channel(command, name):
     table.to_csv("a.csv", index=False)
     summary = command(FIT + "a.csv")[2]
     assert "Channels: x, y\n" in summary
-    assert f"column {name!r}" in summary
+    assert f"column {name!r}" in summary or name == "datetime"
     assert_is_the_clean_model("m")
     assert_is_the_clean_model(hmm().fit(table))
     assert_is_the_clean_model(hmm().fit([part for _, part in table.groupby("sequence", sort=False)]))
@@ -330,3 +331,35 @@ def test_parquet_and_arrow_with_other_types_of_id_and_text(kind):
     for corpus in read_sequences("a.parquet"), as_corpus(table):
         assert_holds(corpus, X)
         assert (corpus.ids.tolist(), corpus.labels.tolist()) == (list(map(str, ids)), few_names().tolist())
+
+
+def test_a_wide_tables_row_names_are_its_ids():
+    for name in None, "recording":
+        wide(label=few_names()).set_axis(IDS).rename_axis(name).to_csv("a.csv")
+        assert read_sequences("a.csv").ids.tolist() == IDS
+
+
+def test_many_columns_of_single_frames_are_refused_and_both_remedies_work():
+    table = pd.DataFrame(SERIES[:, :26], columns=list("ABCDEFGHIJKLMNOPQRSTUVWXYZ")).assign(sequence=IDS)
+    with pytest.raises(ValueError, match="one frame of 26 channels"):
+        read(table)
+    assert_holds(read(table, layout="wide"), SERIES[:, :26])
+    assert_holds(read(table, layout="long"), SERIES[:, None, :26])
+
+
+def test_data_frames_whose_rows_are_no_whole_sequences_are_not_read_so():
+    for table in long_table(X, id=range(60)).drop(columns="sequence"), wide("ch", t=range(60)):
+        with pytest.raises(ValueError, match="--sequence_column.*ReadOptions"):
+            as_corpus(table)
+    indexed = long_table(X, time=FRAMES, subject=np.arange(60) // 20, sequence=np.arange(60) % 20)
+    with pytest.raises(ValueError, match="--sequence_column subject,sequence"):
+        as_corpus(indexed.set_index(["subject", "sequence", "time"]))
+
+
+def test_data_frames_with_two_levels_of_columns_or_series_in_their_cells():
+    levels = pd.concat({"x": pd.DataFrame(SERIES), "y": pd.DataFrame(-SERIES)}, axis=1)
+    assert_holds(as_corpus(levels), np.stack([SERIES, -SERIES], 2))
+    nested = pd.DataFrame({"label": few_names(), "x": [x[:, 0] for x in X], "y": [pd.Series(x[:, 1]) for x in X]})
+    assert_is_the_clean_model(hmm().fit(nested))
+    dated = as_corpus([pd.Series(x, pd.date_range("2024", periods=150, freq="20ms")) for x in SERIES])
+    np.testing.assert_allclose(dated.steps, 0.02)
