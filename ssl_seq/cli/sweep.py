@@ -66,8 +66,6 @@ def _dataset(values: flags.FlagValues) -> Dataset:
     if values.train is None:
         return load_dataset(values.dataset or "japanese_vowels", options)
     train = read_sequences(values.train, options)
-    with naming(values.train):
-        options.marks.refuse_doubtful(train.labels)
     test = read_sequences(values.test, options.following(dataclasses.replace(options, channels=train.channels)))
     with naming(values.test):
         test = match_channels(test, train.channels, train.frames.shape[1])
@@ -94,6 +92,8 @@ def _plan(values: flags.FlagValues) -> Plan:
     if is_tagging(values):
         return tagging_plan(values, label_count(values.sentences), label_count(values.pool_sentences))
     per_class, dataset = label_count(values.labels_per_class), _dataset(values)
+    with naming(dataset.name):
+        read_options(values).marks.refuse_doubtful(dataset.train.labels)
     problem, classes, states = _encoded(cut(dataset, values.pool_per_class), values.output)
     methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})
     subsets = draw_subsets(np.asarray(problem.labels), per_class, values.runs, values.seed, classes)

@@ -64,7 +64,8 @@ class Marks(NamedTuple):
 
     def keeping(self, classes: Iterable[Any]) -> "Marks":
         """The rule for data whose `classes` are known, from a header or a model."""
-        lookalikes = [label for label in classes if label not in (None, "", "?") and Marks().is_unlabeled(label)]
+        named = [label for label in classes if label not in (None, "", "?")]
+        lookalikes = [label for label in named if label_text(label) in _MARKS or label_text(label) == "-1"]
         return self._replace(class_labels=(*as_tuple(self.class_labels), *lookalikes))
 
     def refuse_doubtful(self, labels: Iterable[Any], given: Any = None) -> None:

@@ -20,5 +20,5 @@ def tagged_texts(
     rows = np.sort(np.random.RandomState(0).permutation(len(train.sentences))[:pool_size])
     pool, test_text = as_text(train.sentences[row] for row in rows), as_text(test.sentences)
     tags = as_tags([train.tags[row] for row in rows], pool, marks)
-    (marks or Marks()).refuse_doubtful(tags.listed())
+    tags.refuse_doubtful(marks or Marks())
     return TaggedTexts(pool, tags, test_text, as_tags(test.tags, test_text, marks), template)

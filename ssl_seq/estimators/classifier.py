@@ -113,14 +113,14 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
 
     def suggest(self, X: Any, y: Any = None, count: int = 10) -> np.ndarray:
         """The indices of up to `count` sequences that are most worth labeling, given the labels `y` so far."""
-        corpus = self._input(X, y)
+        corpus = self._labeled_input(X, y)
         is_labeled = np.array([len(possible_classes(label)) == 1 for label in corpus.labels])
         with self._progress():
             return suggest_sequences(self._model, corpus, is_labeled, count)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy on the sequences that have a label. Any class in a set of possible ones is right."""
-        corpus = self._input(X, y, sample_weight)
+        corpus = self._labeled_input(X, y, sample_weight)
         counted = corpus.weights * [label is not None for label in corpus.labels]
         if not counted.any():
             raise ValueError("There are no labels to score against.")
@@ -162,14 +162,16 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
     def _reading(self) -> ReadOptions:
         return ReadOptions(**{name: getattr(self, name) for name in _READING})
 
-    def _input(self, X: Any, y: Any = None, sample_weight: Any = None) -> Corpus:
-        options = self._model.read_options(self._reading())
-        corpus = as_corpus(X, options)
-        if self._model.timing and self._model.timing.length > 1 and _is_bare_column(X, corpus):
+    def _input(self, X: Any) -> Corpus:
+        corpus, timing = as_corpus(X, self._model.read_options(self._reading())), self._model.timing
+        if timing and timing.length > 1 and _is_bare_column(X, corpus):
             raise ValueError(
                 f"X would be {len(corpus)} sequences of one frame each. Put a single sequence in a list: [X]."
             )
-        return _labeled(corpus, X, y, sample_weight, options.marks)
+        return corpus
+
+    def _labeled_input(self, X: Any, y: Any, sample_weight: Any = None) -> Corpus:
+        return _labeled(self._input(X), X, y, sample_weight, self._model.read_options(self._reading()).marks)
 
     def _apply(self, function: Callable[[Classifier, Corpus], Any], X: Any) -> Any:
         with self._progress():
@@ -187,7 +189,8 @@ def _is_bare_column(X: Any, corpus: Corpus) -> bool:
 
 def _labeled(corpus: Corpus, X: Any, y: Any, sample_weight: Any, marks: Marks) -> Corpus:
     """The `corpus` of `X`, with the labels and the weights that are given in place of its own."""
-    if y is not None:
-        corpus = dataclasses.replace(corpus, labels=read_labels(in_order_of(y, X, corpus), len(corpus), marks))
+    if isinstance(X, Corpus):  # Its reader has judged its labels already, and a header may have declared the class NA.
+        marks = marks.keeping(label for label in set(X.labels) if label != "-1")
+    labels = read_labels(corpus.labels if y is None else in_order_of(y, X, corpus), len(corpus), marks)
     weights = checked_weights(in_order_of(sample_weight, X, corpus), len(corpus))
-    return corpus if weights is None else dataclasses.replace(corpus, weights=weights)
+    return dataclasses.replace(corpus, labels=labels, weights=corpus.weights if weights is None else weights)

@@ -8,13 +8,13 @@ from sklearn.model_selection import BaseCrossValidator, GroupKFold
 from sklearn.utils import check_random_state
 
 from ssl_seq.core.labels import Marks
-from ssl_seq.predictor.targets import read_labels
+from ssl_seq.predictor.targets import possible_classes, read_labels
 
 _TAGGED = "tagged"
 
 
 class LabeledKFold(BaseCrossValidator):
-    """Folds that test on labeled rows only. Every training fold has all the unlabeled rows, and every class.
+    """Folds that test on labeled rows only. Every training fold has all the unlabeled rows.
 
     Pass it as `cv` to scikit-learn. The classes are spread evenly over the folds; a class's only label is never
     tested, nor is a set of possible classes. With `groups`, a group's labeled rows are tested together. For a tagger,
@@ -28,7 +28,9 @@ class LabeledKFold(BaseCrossValidator):
 
     __metadata_request__split = {"groups": True}
 
-    def __init__(self, n_splits: int = 5, random_state: Any = 0, missing_labels: Any = (), class_labels: Any = ()):
+    def __init__(
+        self, n_splits: int = 5, random_state: Any = 0, missing_labels: Any = (), class_labels: Any = ()
+    ) -> None:
         self.n_splits = n_splits
         self.random_state = random_state
         self.missing_labels = missing_labels
@@ -57,18 +59,15 @@ class LabeledKFold(BaseCrossValidator):
             raise ValueError("LabeledKFold needs the labels y.")
         marks = Marks(self.missing_labels, self.class_labels)
         y = np.asarray(y).ravel() if getattr(y, "shape", ())[1:] == (1,) else y
-        rows = [_TAGGED if _has_tags(row, marks) else None if _is_list(row) else row for row in y]
-        numbers: dict[Any, int] = {}
+        rows = [_as_one_label(row, marks) for row in y]
         labels = read_labels(rows, len(rows), marks)
-        is_known = [label is not None and not isinstance(label, frozenset) for label in labels]
-        return np.array(
-            [numbers.setdefault(x, len(numbers)) if ok else -1 for x, ok in zip(labels, is_known, strict=True)]
-        )
+        classes = [label for label in dict.fromkeys(labels) if len(possible_classes(label)) == 1]
+        numbers = {label: number for number, label in enumerate(classes)}
+        return np.array([numbers.get(label, -1) for label in labels])
 
 
-def _is_list(row: Any) -> bool:
-    return isinstance(row, list) or np.ndim(row) == 1 and not isinstance(row, tuple)
-
-
-def _has_tags(row: Any, marks: Marks) -> bool:
-    return _is_list(row) and not all(map(marks.is_unlabeled, row))
+def _as_one_label(row: Any, marks: Marks) -> Any:
+    """A sentence's list of tags counts as one class, or as unlabeled if none is known."""
+    if not (isinstance(row, list) or getattr(row, "ndim", 0) == 1):
+        return row
+    return None if all(map(marks.is_unlabeled, row)) else _TAGGED

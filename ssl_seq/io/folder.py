@@ -40,10 +40,9 @@ def read_folder(folder: Path, options: ReadOptions) -> Corpus:
     if not parts:
         raise ValueError(f"it holds no sequence files ({', '.join(_SUFFIXES)})")
     corpus = join_corpora(list(parts.values()))
-    if has_tables:
-        return without_bookkeeping(corpus, options)
-    refuse_transposed(corpus, options.time_axis)
-    return corpus
+    if corpus.channels is None:
+        refuse_transposed(corpus, options.time_axis)
+    return without_bookkeeping(corpus, options) if has_tables else corpus
 
 
 def _sequence_files(folder: Path, options: ReadOptions) -> Iterator[tuple[Path, str | None]]:
@@ -65,7 +64,9 @@ def _read_sequence(path: Path, name: str, options: ReadOptions) -> Corpus:
         return from_list([frames], options.time_axis, np.array([name], object))
     is_parquet = format_suffix(path) == ".parquet"
     table = read_parquet(path) if is_parquet else read_table(path, options, known_names(options))
-    return sequence_from_table(table, options, name)
+    sequence = sequence_from_table(table, options, name)
+    is_transposed = options.time_axis == 2 and sequence.channels is None  # Bare numbers, with a row for each channel.
+    return from_list([sequence.frames], 2, sequence.ids) if is_transposed else sequence
 
 
 def _with_label(sequence: Corpus, label: str | None) -> Corpus:

@@ -39,19 +39,11 @@ def from_long_table(table: Table, roles: Roles, options: ReadOptions, only_id: s
     parts, names = _melted(table, roles, owners, ids)
     if roles.channel is None:
         refuse_merged(table, roles, owners, ids)
-    if roles.time is None and (clock := find_clock(table, roles, parts, options)) is not None:
-        # As a number it stays, for a model that has it as a channel; `without_bookkeeping` takes it out.
-        stays = roles.channel is None and starts_with_a_number(table.columns[clock])
-        roles = dataclasses.replace(roles, time=clock, others=[x for x in roles.others if stays or x != clock])
+    roles = _with_clock(table, roles, parts, options)
     if options.row_order != "file":
         refuse_stacked(table, roles, parts)
     channels = _channels(table, roles, parts, options)
     check_size(len(table) // len(names), len(channels) * len(names))
-    if len(ids) == len(table) > 1 and len(channels) >= MANY_STEPS and not (options.layout or options.channels):
-        raise ValueError(
-            f"each sequence would be one frame of {len(channels)} channels; "
-            "pass --layout wide if the columns are its frames, or --layout long"
-        )
     frames = np.stack(to_floats(table, channels, options.decimal, _ADVICE), axis=1)
     labels = None if roles.label is None else find_labels(table, roles.label, owners, ids, options)
     order, steps = time_order(table, roles.time, parts, options)
@@ -93,6 +85,15 @@ def _melted(table: Table, roles: Roles, owners: np.ndarray, ids: list[str]) -> t
     return parts, names
 
 
+def _with_clock(table: Table, roles: Roles, owners: np.ndarray, options: ReadOptions) -> Roles:
+    """The roles with a clock as the time, if no column has that role."""
+    if roles.time is not None or (clock := find_clock(table, roles, owners, options)) is None:
+        return roles
+    # As a number it stays, for a model that has it as a channel; `without_bookkeeping` takes it out.
+    stays = roles.channel is None and starts_with_a_number(table.columns[clock])
+    return dataclasses.replace(roles, time=clock, others=[x for x in roles.others if stays or x != clock])
+
+
 def _channels(table: Table, roles: Roles, owners: np.ndarray, options: ReadOptions) -> list[int]:
     """The columns of numbers. One of names is left out only if it says the same throughout each sequence."""
     if options.channels:
@@ -103,6 +104,11 @@ def _channels(table: Table, roles: Roles, owners: np.ndarray, options: ReadOptio
         for column in remarks:
             leave_out(table.names[column], "holds text", options)
     check_channels(table, channels)
+    if owners.max() + 1 == len(table) > 1 and len(channels) >= MANY_STEPS and not (options.layout or options.channels):
+        raise ValueError(
+            f"each sequence would be one frame of {len(channels)} channels; "
+            "pass --layout wide if the columns are its frames, or --layout long"
+        )
     return channels
 
 

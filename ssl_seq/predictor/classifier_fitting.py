@@ -130,7 +130,7 @@ def fit_classifier(
     corpus = retimed(corpus, timing)
     config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
     check_model_size(classes, config.parameter_count(classes, corpus.frames.shape[1]))
-    report("Preparing the sequences")
+    report(f"Preparing {len(corpus):,} sequences of {corpus.lengths.min():,} to {corpus.lengths.max():,} frames")
     standardizer, key = fit_standardizer(corpus.frames, corpus.lengths), jax.random.key(seed)
     pool = standardized(standardizer, corpus.frames, corpus.lengths)
     features, pool, shared = config.preparation(pool, key, len(rows) < len(corpus))

@@ -166,7 +166,7 @@ def fit_tagger(
     is_tagged = tags.known_counts(text) > 0
     if not weights[is_tagged].any():
         raise ValueError("Every tagged sentence has the weight 0.")
-    marks.refuse_doubtful(tags.listed())
+    tags.refuse_doubtful(marks)
     if len(tags.names) == 1 and isinstance(tags.names[0], numbers.Real) and (tags.ids == UNKNOWN).any():
         raise ValueError("There is only one tag. The number -1 is an unknown one, unless you pass class_labels=[-1].")
     chosen = _sentences_to_read(config, text, is_tagged, weights, seed)

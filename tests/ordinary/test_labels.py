@@ -47,6 +47,8 @@ def test_na_in_the_other_formats(tmp_path):
     (tmp_path / "declared.ts").write_text("@classLabel true NA b\n@data\n1,2:NA\n3,4:b\n")
     found = [read_sequences(tmp_path / name).labels.tolist() for name in ("a.tsv", "a.ts", "declared.ts")]
     assert found == [[None, "b"], [None, "b"], ["NA", "b"]]
+    declared = read_sequences(tmp_path / "declared.ts")
+    assert hmm().fit(declared, declared.labels).classes_.tolist() == ["NA", "b"]
 
 
 def test_an_option_makes_na_a_class_and_the_model_remembers(command):
@@ -63,7 +65,9 @@ def test_an_option_makes_na_a_class_and_the_model_remembers(command):
 def test_a_file_whose_commonest_label_may_be_a_mark_is_refused_and_both_remedies_work(command, word):
     long_table(X, few_names(word)).to_csv("a.csv", index=False)
     assert_refused(command(FIT + "a.csv"), repr(word), f"--missing_labels={word}", f"--class_labels={word}")
-    assert_refused(command("sweep --train a.csv --test a.csv"), repr(word))
+    long_table(TEST, NAMES[TEST_TRUTH]).to_csv("test.csv", index=False)
+    assert_refused(command("sweep --train a.csv --test test.csv"), repr(word))
+    assert_is_the_clean_model(hmm(missing_labels=[word]).fit(read_sequences("a.csv")))
     assert command(f"{FIT}a.csv --missing_labels={word}")[0] == 0
     assert_is_the_clean_model("m")
     assert f"{word} (48)" in command(f"{FIT}a.csv --class_labels={word}")[2]

@@ -66,7 +66,9 @@ def test_channels_first_in_uneven_lists_archives_and_folders(command):
     for row in range(6):
         Path(f"folder/{TRUTH[row]}").mkdir(parents=True, exist_ok=True)
         np.save(f"folder/{TRUTH[row]}/{row}.npy", SERIES[row, None])
-    for name in "folder", "a.npz":
+        Path(f"rows/{TRUTH[row]}").mkdir(parents=True, exist_ok=True)
+        np.savetxt(f"rows/{TRUTH[row]}/{row}.csv", SERIES[row, None], delimiter=",")
+    for name in "rows", "folder", "a.npz":
         assert_refused(command(FIT + name), "--time_axis 2")
         assert "Lengths: 150 frames" in command(f"{FIT}{name} --time_axis 2")[2]
     assert predictions(command("predict --model m --input a.npz")).label.tolist() == list(map(str, TRUTH))

@@ -28,6 +28,10 @@ class Tags(NamedTuple):
         """Those of the tokens for which `is_kept` [F] is true, without the names that are then unused."""
         return _numbered(self.names, self.ids[is_kept])
 
+    def refuse_doubtful(self, marks: Marks) -> None:
+        """As for labels, except that "." is the usual tag of a full stop, and no mark."""
+        marks.following(Marks(class_labels=["."])).refuse_doubtful(self.listed())
+
     def listed(self) -> list[Any]:
         """[F] each token's tag, or None."""
         return np.fromiter([*self.names, None], object)[self.ids].tolist()
