@@ -56,8 +56,10 @@ def _tag(job: ToTag) -> tuple[list[str], list[str], Report]:
     model, file, text = job
     is_seen = seen_sentences(model.digests, text) & [tags is not None for tags in file.tags]
     truth = [None if seen else tags for seen, tags in zip(is_seen, file.tags, strict=True)]
-    found = [list(map(str, tags)) for tags in model.tag(text)]
     extra: Report = {"fitted_on": int(is_seen.sum())}
+    if not any(truth):
+        return [], [], extra
+    found = [list(map(str, tags)) for tags in model.tag(text)]
     if model.scheme.has_spans:
         with contextlib.suppress(ValueError):  # No sentence is fully tagged, or the file's tags mark no spans.
             extra |= {"span_f1": span_f1(truth, found), "spans": _table(span_matches(truth, found))}

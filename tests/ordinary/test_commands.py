@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -22,11 +21,15 @@ from tests.tagging_support import corpus
 PREDICT = "predict --model m --input test.csv"
 
 
-def shipped(line, environment=None, **keywords):
-    """Runs `ssl-seq` in a process of its own, where XLA's optimisations are on."""
-    keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | keywords
+def shipped(line, environment=None, shell="{}"):
+    """Runs `ssl-seq` in a process of its own, where XLA's optimisations are on, as the `{}` of a `shell` command."""
     environment = {name: value for name, value in (os.environ | (environment or {})).items() if value is not None}
-    return subprocess.run([sys.executable, "-m", "ssl_seq", *line.split()], env=environment, **keywords)
+    command = ["sh", "-c", shell.format('exec "$@"'), "sh", sys.executable, "-m", "ssl_seq", *line.split()]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def without_progress(run):
+    return run.returncode, [line for line in run.stderr.splitlines() if not line.startswith("[")]
 
 
 @pytest.fixture
@@ -59,20 +62,14 @@ def test_the_default_tagger_as_shipped_is_not_evaluated_on_its_training_file(com
 
 @pytest.mark.parametrize("unbuffered", ["1", None])
 def test_a_disk_that_fills_under_stdout_is_an_error(fitted, unbuffered):
-    with open("out.csv", "w") as out:
-        run = shipped(
-            PREDICT,
-            {"PYTHONUNBUFFERED": unbuffered, "JAX_COMPILATION_CACHE_DIR": os.path.abspath("cache")},
-            stdout=out,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
-        )
-    assert (run.returncode, run.stderr) == (1, f"error: [Errno {errno.EFBIG}] {os.strerror(errno.EFBIG)}\n")
+    environment = {"PYTHONUNBUFFERED": unbuffered, "JAX_COMPILATION_CACHE_DIR": os.path.abspath("cache")}
+    run = shipped(PREDICT + " --probabilities", environment, "ulimit -f 1; {} > out.csv")
+    assert without_progress(run) == (1, [f"error: [Errno {errno.EFBIG}] {os.strerror(errno.EFBIG)}"])
 
 
 def test_closed_streams(fitted):
-    run = shipped(PREDICT, preexec_fn=lambda: os.close(1))
-    assert (run.returncode, run.stderr) == (1, "error: [Errno 9] standard output is closed\n")
-    run = shipped(FIT + "a.csv", preexec_fn=lambda: os.close(2))
+    assert without_progress(shipped(PREDICT, shell="{} >&-")) == (1, ["error: [Errno 9] standard output is closed"])
+    run = shipped(FIT + "a.csv", shell="{} 2>&-")
     assert (run.returncode, run.stdout) == (0, "")
 
 

@@ -129,7 +129,7 @@ def test_wide_tables_through_the_commands(command):
 
 
 def test_wide_tables_with_several_channels_uneven_rows_or_thousands_of_columns():
-    parts = [pd.DataFrame([x[:, at] for x in X]).add_prefix(f"{name}_") for at, name in enumerate("xy")]
+    parts = [pd.DataFrame([pd.Series(x[:, at]) for x in X]).add_prefix(f"{name}_") for at, name in enumerate("xy")]
     corpus = read(pd.concat([pd.DataFrame({"id": IDS}), *parts], axis=1))
     assert_holds(corpus, X)
     assert corpus.channels == ("x", "y")

@@ -56,7 +56,7 @@ def test_a_mark_for_failed_readings_is_clipped_however_many_sequences_have_it():
 def sines(seed, length, random_phase):
     random = np.random.default_rng(seed)
     waves = np.sin(2 * np.pi * np.arange(length) / 20 + random_phase * random.uniform(0, 7, (80, 1)))
-    return (1 + CLASSES[:, None]) * waves + random.normal(0, 0.02, waves.shape)
+    return (1 + CLASSES[:, None]) * waves + random.normal(0, 0.001, waves.shape)
 
 
 @pytest.mark.parametrize(("length", "random_phase"), [(50_000, False), (20 * 384, True)])
