@@ -17,6 +17,8 @@ def in_order_of(values: Any, X: Any, corpus: Corpus) -> Any:
     values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) and values.shape[1] == 1 else values
     if not isinstance(values, pd.Series) or not (isinstance(X, Corpus | pd.Series) or hasattr(X, "columns")):
         return values
+    if isinstance(X, pd.DataFrame) and len(X) == len(corpus) and X.index.equals(values.index):  # A column of its own.
+        return values
     ids = _texts(X.index) if isinstance(X, pd.Series) else pd.Index(corpus.ids)
     index = _texts(values.index)
     if index.equals(ids) or not (index.is_unique and ids.is_unique):

@@ -136,6 +136,8 @@ def test_row_numbers_are_not_taken_for_ids():
     assert_is_the_clean_model(hmm().fit(X, shuffled))
     assert_is_the_clean_model(hmm().fit(pd.Series(X, shuffled.index), shuffled))
     assert_is_the_clean_model(hmm().fit(long_table(X, sequence=range(1, 61)), pd.Series(few_names())))
+    wide = pd.DataFrame([x[:8, 0] for x in X]).add_prefix("t").assign(id=shuffled.index)
+    assert hmm().fit(wide, pd.Series(TRUTH)).transduction_.tolist() == TRUTH.tolist()
     backward = long_table(X, sequence=range(59, -1, -1))
     with pytest.raises(ValueError, match="rename_axis.*to_numpy"):
         hmm().fit(backward, pd.Series(few_names()))
