@@ -86,7 +86,7 @@ def without_bookkeeping(corpus: Corpus, options: ReadOptions) -> Corpus:
         return corpus
     for name, reason in zip(names, reasons, strict=True):
         if reason:
-            leave_out(name, f"{reason} within every sequence", options)
+            leave_out(name, f"{reason} within every sequence", options, " unless --channels names it")
     kept = [column for column, reason in enumerate(reasons) if not reason]
     return dataclasses.replace(
         corpus,

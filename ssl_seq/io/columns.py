@@ -75,9 +75,9 @@ def check_channels(table: Table, channels: list[int]) -> None:
         raise ValueError(f"{count} channels are named {name!r}")
 
 
-def leave_out(name: str, reason: str, options: ReadOptions) -> None:
+def leave_out(name: str, reason: str, options: ReadOptions, remedy: str = "") -> None:
     if options.like is None:  # A model has chosen its channels already.
-        warnings.warn(f"column {name!r} {reason}, so it is not used as a channel", stacklevel=1)
+        warnings.warn(f"column {name!r} {reason}, so it is not used as a channel{remedy}", stacklevel=1)
 
 
 def without_units_row(table: Table) -> Table:
