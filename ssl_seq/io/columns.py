@@ -55,10 +55,13 @@ def _split(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(names[0].split(",")) if len(names) == 1 and table.find(names) is None else names
 
 
-def find_roles(table: Table, options: ReadOptions) -> Roles:
+def find_roles(table: Table, options: ReadOptions, needs_sequence: bool = True) -> Roles:
     """A column named in `options` must be there, except the label's, so that the same options fit unlabeled files."""
-    sequence = [table.require(name, "--sequence_column") for name in _split(table, _names(options, "sequence_column"))]
-    sequence = sequence or [column for column in [table.find(["sequence"])] if column is not None]
+    names = _split(table, _names(options, "sequence_column"))
+    if names and needs_sequence:
+        sequence = [table.require(name, "--sequence_column") for name in names]
+    else:
+        sequence = [column for name in names or ["sequence"] if (column := table.find([name])) is not None]
     label = table.find([options.label_column or "label"])
     time = table.require(options.time_column, "--time_column") if options.time_column else table.find(TIME_NAMES)
     channel = table.require(options.channel_column, "--channel_column") if options.channel_column else None

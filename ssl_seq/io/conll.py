@@ -91,7 +91,9 @@ class TaggedFile:
         separator = "\t" if any(" " in value for value in values.values()) else self.separator
         lines, width = list(self.lines), self.layout["width"]
         for place, value in values.items():
-            cells = _cells(lines[place].strip(" "), self.is_conllu)[:width]
+            line = lines[place].rstrip(" ")
+            # Spaces may line the columns up, so such a line is kept whole.
+            cells = [line] if separator == " " else _cells(line.lstrip(" "), self.is_conllu)[:width]
             cells = [*cells, value] if column is None else [*cells[:column], value, *cells[column + 1 :]]
             lines[place] = separator.join(cells)
         return "".join(f"{line}\n" for line in lines)

@@ -27,4 +27,4 @@ def sequence_from_table(table: Table, options: ReadOptions, name: str) -> Corpus
     if not len(table):
         raise ValueError(f"sequence {name} is empty")
     table, options = without_units_row(table), with_training_columns(table, options)
-    return from_long_table(table, find_roles(table, options), options, only_id=name)
+    return from_long_table(table, find_roles(table, options, needs_sequence=False), options, only_id=name)

@@ -65,6 +65,7 @@ def test_unknown_tags_and_files_without_tags(read):
 
 def test_the_input_comes_back_with_one_more_column(read):
     assert read("-DOCSTART- O\n\na X \nb Y\n").with_column([["1", "2"]]) == "-DOCSTART- O\n\na X 1\nb Y 2\n"
+    assert read("a    X\nbcd  Y\n").with_column([["1", "2"]]) == "a    X 1\nbcd  Y 2\n"
     lines = read(CONLLU, "a.conllu").with_column([[1, 2, 3], [4]]).split("\n")
     assert [line.count("\t") for line in lines] == [0, 9, 10, 10, 9, 10, 0, 10, 0]
 

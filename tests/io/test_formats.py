@@ -140,6 +140,7 @@ def test_a_folder_with_one_file_per_sequence(tmp_path):
     np.save(tmp_path / "wave" / "4.npy", [[13, 14]])
     corpus = read_sequences(tmp_path)
     assert corpus.ids.tolist() == ["loose.v2", "unlabeled/1", "wave/1", "wave/2", "wave/3", "wave/4"]
+    assert summary(read_sequences(tmp_path, ReadOptions(sequence_column="trial"))) == summary(corpus)
     assert corpus.labels.tolist() == ["tap", None, "wave", "wave", "wave", "wave"]
     assert corpus.frames.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8], [9, 10], [11, 12], [0.5, 1.5], [13, 14]]
 
