@@ -56,3 +56,7 @@ def spell(spans, scheme):
         roles = [lone] if length == 1 else [first, *"I" * (length - 2), last]
         tags += ["O"] * length if kind is None else [f"{role}-{kind}" for role in roles]
     return tags
+
+
+def as_conll(sentences, tags):
+    return "".join("".join(map("{} {}\n".format, *pair)) + "\n" for pair in zip(sentences, tags, strict=True))

@@ -65,7 +65,7 @@ def _training_corpus(values: flags.FlagValues, reading: ReadOptions) -> Corpus:
         corpus = dataclasses.replace(corpus, labels=read_labels(sets, len(corpus), reading.marks))
     if not values.unlabeled:
         return corpus
-    more = read_sequences(values.unlabeled, reading.following(dataclasses.replace(reading, channels=corpus.channels)))
+    more = read_sequences(values.unlabeled, reading.after(corpus.channels))
     with naming(values.unlabeled):
         more = match_channels(more, corpus.channels, corpus.frames.shape[1])
         return join_corpora([corpus, dataclasses.replace(more, labels=np.full(len(more), None))])

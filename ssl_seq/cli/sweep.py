@@ -7,7 +7,6 @@
 The same command resumes a sweep whose --output folder was left unfinished.
 """
 
-import dataclasses
 import warnings
 from pathlib import Path
 
@@ -66,7 +65,7 @@ def _dataset(values: flags.FlagValues) -> Dataset:
     if values.train is None:
         return load_dataset(values.dataset or "japanese_vowels", options)
     train = read_sequences(values.train, options)
-    test = read_sequences(values.test, options.following(dataclasses.replace(options, channels=train.channels)))
+    test = read_sequences(values.test, options.after(train.channels))
     with naming(values.test):
         test = match_channels(test, train.channels, train.frames.shape[1])
     labeled = sequence_digests(train, np.flatnonzero([label is not None for label in train.labels]))
@@ -79,7 +78,7 @@ def _encoded(dataset: Dataset, output: str | None) -> Encoded:
     """A sweep that release 0.1.0 began goes on with the frames as that release prepared them."""
     encoded = encode(dataset)
     stored = stored_settings(Path(output)).get("data_fingerprint") if output and jax.process_count() == 1 else None
-    if stored in (None, fingerprint(encoded.problem)):
+    if stored is None or stored == fingerprint(encoded.problem):
         return encoded
     older = encode_as_version_1(dataset)
     if stored != fingerprint(older.problem):

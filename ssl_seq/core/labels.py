@@ -109,7 +109,8 @@ def _likely_marks(counts: collections.Counter, given: Any) -> list[Any]:
     are_numbers = all(_NUMBER.fullmatch(label_text(label)) for label in counts)
     words = [x for x in counts if _DOUBTFUL.fullmatch(label_text(x)) or (label_text(x) == "-1" and not are_numbers)]
     most = max((count for label, count in counts.items() if label not in words), default=0)
-    fillers = [x for x in counts if _FILLER.fullmatch(label_text(x)) or x in _cut_marks(given)]
+    cut_marks = _cut_marks(given)
+    fillers = [x for x in counts if _FILLER.fullmatch(label_text(x)) or x in cut_marks]
     return [x for x in words if counts[x] > most] + [x for x in fillers if 2 * counts[x] > counts.total()]
 
 

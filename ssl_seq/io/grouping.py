@@ -75,8 +75,7 @@ def _typed(cell: Any) -> Any:
 def first_change(table: Table, column: int, groups: np.ndarray) -> int | None:
     """A row whose cell differs from another of its group. An empty cell differs from none."""
     for rows in (slice(_GLANCE), slice(None)):  # Most columns change at once, and encoding them whole is slow.
-        part = Table([table.names[column]], [table.columns[column][rows]])
-        codes, values = part.codes(0)
+        codes, values = table.codes(column, rows)
         texts = [as_text(value) for value in values]
         codes = np.where(np.array(texts, object) == "", -1, np.unique(texts, return_inverse=True)[1])[codes]
         usual = np.full(groups.max() + 1, -1)
@@ -119,7 +118,7 @@ def refuse_stacked(table: Table, roles: Roles, owners: np.ndarray) -> None:
     if not 2 <= count <= 0.8 * len(rows):
         return
     for column in roles.others:
-        codes, values = Table([table.names[column]], [table.columns[column].take(rows)]).codes(0)
+        codes, values = table.codes(column, rows)
         pairs = times.indices.to_numpy().astype(np.int64) * len(values) + codes
         if len(values) * max(count, 4) <= 2 * len(rows) and len(np.unique(pairs)) == len(rows):
             raise ValueError(

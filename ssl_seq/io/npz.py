@@ -115,4 +115,5 @@ def _labels(arrays: Arrays, options: ReadOptions) -> list[str | None] | None:
     if len(y) and not -1 <= y.min() <= y.max() < len(classes) - 1:
         raise ValueError(f"'y' must index the {len(classes) - 1} 'classes', with -1 for unlabeled")
     marks = options.marks.keeping(classes)
-    return [None if marks.is_unlabeled(classes[code]) else classes[code] for code in y.tolist()]
+    labels = [None if marks.is_unlabeled(name) else name for name in classes]
+    return [labels[code] for code in y.tolist()]

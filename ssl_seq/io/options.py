@@ -84,6 +84,10 @@ class ReadOptions:
         """Just the options that a model remembers: those about the data, not about one file."""
         return ReadOptions(**{name: getattr(self, name) for name in LASTING_OPTIONS})
 
+    def after(self, channels: tuple[str, ...] | None) -> "ReadOptions":
+        """These options for a second file, once they have read a training file with those `channels`."""
+        return self.following(dataclasses.replace(self, channels=channels))
+
     def following(self, training: "ReadOptions") -> "ReadOptions":
         """These options for a model's input, given how its `training` data was read."""
         missing, classes = self.marks.following(training.marks)

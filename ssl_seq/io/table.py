@@ -50,9 +50,9 @@ class Table:
         columns, names = [cells[1:] for cells in self.columns], None if self.row_names is None else self.row_names[1:]
         return dataclasses.replace(self, columns=columns, lines=lines[1:], row_names=names)
 
-    def codes(self, column: int) -> tuple[np.ndarray, list[Any]]:
-        """Each row's index into the column's distinct values, and those values."""
-        cells = self.columns[column]
+    def codes(self, column: int, rows: slice | np.ndarray = slice(None)) -> tuple[np.ndarray, list[Any]]:
+        """For each of the `rows`, an index into the distinct values that the column has there; and those values."""
+        cells = self.columns[column][rows] if isinstance(rows, slice) else self.columns[column].take(rows)
         if pa.types.is_nested(cells.type):
             raise ValueError(f"column {self.names[column]!r} holds {cells.type} values, not names")
         encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()

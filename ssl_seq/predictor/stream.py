@@ -13,6 +13,8 @@ from ssl_seq.models.hcrf import emitter
 from ssl_seq.models.scorer import Scorer
 from ssl_seq.predictor.classifier import Classifier, softmax
 
+_ONE_FRAME = ReadOptions(time_axis=1)  # However many channels it has.
+
 
 @jax.jit
 def _advance(scorer: Scorer, predicted: list[Array], frame: Array) -> tuple[list[Array], Array, Array]:
@@ -45,7 +47,7 @@ class Stream:
     def update(self, frame: Any) -> np.ndarray:
         """Takes the next frame [D]; returns [C] probabilities, given that more may follow. NaN holds the last value."""
         values = np.asarray(frame, float).reshape(1, -1)
-        values = self._model.matched(as_corpus([values], ReadOptions(time_axis=1))).frames[0]
+        values = self._model.matched(as_corpus([values], _ONE_FRAME)).frames[0]
         self._last = np.where(np.isnan(values), self._last, values)
         standard = self._model.standardizer(self._last[None], self._predicted[0].dtype)[0]
         self._predicted, gained, ending = _advance(self._model.scorer, self._predicted, standard)

@@ -16,7 +16,7 @@ from ssl_seq.estimators import SequenceClassifier, SequenceTagger
 from ssl_seq.predictor import classifier
 from tests.support import strokes
 from tests.table_support import FIT, NAMES, TEST, TEST_TRUTH, TRUTH, X, assert_refused, few_names, hmm, long_table
-from tests.tagging_support import corpus
+from tests.tagging_support import as_conll, corpus
 
 PREDICT = "predict --model m --input test.csv"
 
@@ -46,15 +46,10 @@ def test_the_default_classifier_as_shipped(fitted):
     assert json.loads(shipped("evaluate --model m --input test.csv --json").stdout)["accuracy"] > 0.95
 
 
-def write_conll(name, sentences, tags):
-    blocks = ("".join(map("{} {}\n".format, *pair)) for pair in zip(sentences, tags, strict=True))
-    Path(name).write_text("\n".join(blocks))
-
-
 def test_the_default_tagger_as_shipped_is_not_evaluated_on_its_training_file(command):
     sentences, tags = corpus()
-    write_conll("a.conll", sentences, tags[:14] + [["?"] * len(row) for row in tags[14:]])
-    write_conll("test.conll", *corpus(20, seed=1))
+    Path("a.conll").write_text(as_conll(sentences, tags[:14] + [["?"] * len(row) for row in tags[14:]]))
+    Path("test.conll").write_text(as_conll(*corpus(20, seed=1)))
     assert shipped("fit --train a.conll --model m").returncode == 0
     assert json.loads(shipped("evaluate --model m --input test.conll --json").stdout)["span_f1"] > 0.95
     assert_refused(command("evaluate --model m --input a.conll"), "fitted on these 14")

@@ -12,14 +12,10 @@ from ssl_seq.datasets.cantonese import load_cantonese
 from ssl_seq.estimators import SequenceTagger
 from ssl_seq.io.conll import read_conll
 from tests.table_support import assert_refused
-from tests.tagging_support import corpus, spell
+from tests.tagging_support import as_conll, corpus, spell
 
 TRAIN, TAGS = corpus(14)
 FIT = "fit --model m --method crf --train "
-
-
-def as_conll(sentences, tags):
-    return "".join("".join(map("{} {}\n".format, *pair)) + "\n" for pair in zip(sentences, tags, strict=True))
 
 
 @pytest.mark.parametrize("method", ["hmm", "crf"])

@@ -44,9 +44,10 @@ def as_tags(tags: Iterable[SentenceTags], text: Text, marks: Marks | None = None
     if len(rows) != len(text.lengths):
         raise ValueError(f"There are {len(text.lengths)} sentences, but {len(rows)} lists of tags.")
     for number, (row, length) in enumerate(zip(rows, text.lengths.tolist(), strict=True)):
-        if (isinstance(row, str) or not hasattr(row, "__len__")) and marks.is_unlabeled(row):
+        is_single = isinstance(row, str) or not hasattr(row, "__len__")
+        if is_single and marks.is_unlabeled(row):
             rows[number] = itertools.repeat(None, length)
-        elif isinstance(row, str) or not hasattr(row, "__len__"):
+        elif is_single:
             raise ValueError(f"The tags of sentence {number} are {row!r}; expected a list of tags, or None.")
         elif len(row) != length:
             raise ValueError(f"Sentence {number} has {length} tokens, but {len(row)} tags.")
