@@ -4,8 +4,16 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-CORE = ["jax>=0.10.2", "jaxlib>=0.10.2", "optax>=0.2.9", "numpy>=2.0", "chex>=0.1.92", "absl-py>=2.3"]
-EDGES = ["pandas>=2.2", "pyarrow>=16", "scikit-learn>=1.6", "matplotlib>=3.9", "pillow>=10", "tqdm>=4.66"]
+CORE = ["jax>=0.10.2", "jaxlib>=0.10.2", "optax>=0.2.9", "numpy>=2.0", "chex>=0.1.92", "absl-py>=2.3", "jaxtyping>=0.3"]
+EDGES = [
+    "pandas>=2.2",
+    "pyarrow>=16",
+    "scipy>=1.13",
+    "scikit-learn>=1.6",
+    "matplotlib>=3.9",
+    "pillow>=10",
+    "tqdm>=4.66",
+]
 TEST = ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "hmmlearn", "python-crfsuite", "setuptools>=77"]
 
 setup(

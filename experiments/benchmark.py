@@ -15,7 +15,7 @@ from experiments.benchmarks import commands, default_method, estimators, kernel,
 from experiments.benchmarks.report import tables
 from experiments.benchmarks.timing import Row
 from ssl_seq.io import atomic_write
-from ssl_seq.predictor.programs import make_room
+from ssl_seq.runtime.programs import make_room
 
 PARTS: dict[str, Callable[[flags.FlagValues], Iterator[Row]]] = {
     "kernel": lambda given: kernel.benchmark(given.shapes),

@@ -5,7 +5,7 @@ from typing import Any
 
 import pycrfsuite
 
-from ssl_seq.features.tokens.templates import MAX_OFFSET, Template
+from ssl_seq.tagging.features.templates import MAX_OFFSET, Template
 
 Sentence = Sequence[Sequence[str]]
 _BEFORE = [f"_B-{offset}" for offset in range(MAX_OFFSET, 0, -1)]

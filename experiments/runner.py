@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 from absl import app, flags, logging
 from matplotlib.figure import Figure
@@ -15,17 +14,16 @@ from matplotlib.figure import Figure
 from experiments.sampled import sampled_dataset
 from ssl_seq import plots
 from ssl_seq.cli.binary import plain_errors
-from ssl_seq.cli.cache import use_compilation_cache
 from ssl_seq.cli.sweeping import Plan, fingerprint, run_plan
 from ssl_seq.datasets import Dataset, load_dataset
 from ssl_seq.datasets.problems import cut, encode
 from ssl_seq.io import save_csv, write_csv
 from ssl_seq.io.writing import save_json
-from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.registry import METHODS
-from ssl_seq.sweeps.classification import prepare
+from ssl_seq.runtime.cache import use_compilation_cache
 from ssl_seq.sweeps.results import Results, interval
 from ssl_seq.sweeps.subsets import draw_subsets
+from ssl_seq.training.making import make_methods
 
 
 class Setting(NamedTuple):
@@ -112,9 +110,8 @@ class Experiment:
         }
         seed, runs = self.flags.seed, self.flags.runs or runs or setting.runs
         subsets = draw_subsets(np.asarray(problem.labels), labels, runs, seed, classes)
-        problems = prepare(methods, problem, jax.random.key(seed), subsets.shape[1])
         title = f"{setting.name}, {labels} labels per class"
-        return self.run(Plan(title, methods, problems, subsets, seed, fingerprint(problem)), curves)
+        return self.run(Plan(title, methods, problem, subsets, seed, fingerprint(problem)), curves)
 
     def run(self, plan: Plan, curves: bool = False) -> Results:
         self.record.append(plan.settings())

@@ -1,7 +1,8 @@
 """Table 2: supervised training beside IHA's four strategies, with 4 or 30 steps of the first EM."""
 
-from experiments import runner
 from ssl_seq.training.pseudo_labels import STRATEGIES
+
+from experiments import runner
 
 
 def main(experiment: runner.Experiment) -> None:

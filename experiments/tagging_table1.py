@@ -20,12 +20,12 @@ from experiments import runner
 from ssl_seq import plots
 from ssl_seq.datasets.cantonese import load_cantonese
 from ssl_seq.estimators import SequenceTagger
-from ssl_seq.features.tokens.scheme import marks_spans
-from ssl_seq.features.tokens.templates import parse_template
 from ssl_seq.io import save_csv
 from ssl_seq.io.conll import ConllOptions, read_conll
 from ssl_seq.io.files import naming, read_text
 from ssl_seq.metrics.spans import span_f1, token_accuracy
+from ssl_seq.tagging.features.templates import parse_template
+from ssl_seq.tagging.scheme import marks_spans
 
 PAPER = {
     "basenp": {"local_crf": 78.7, "hmm": 74.9, "hybrid": 81.5},

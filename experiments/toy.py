@@ -9,9 +9,9 @@ from experiments.runner import Experiment, Variant
 from ssl_seq.cli.sweeping import Plan, fingerprint
 from ssl_seq.datasets import toy
 from ssl_seq.io import Corpus
-from ssl_seq.methods.making import option_names
 from ssl_seq.methods.registry import METHODS
 from ssl_seq.sweeps.results import Results
+from ssl_seq.training.options import option_names
 
 # One frame needs no temperature or margin, and the points need no prior.
 _MODEL = {
@@ -47,5 +47,5 @@ def toy_sweep(
     }
     seed = experiment.flags.seed
     subsets = ssl_seq.draw_subsets(np.asarray(problem.labels), labels, experiment.flags.runs or runs, seed)
-    problems, title = dict.fromkeys(methods, problem), f"toy, {labels} labels per class"
-    return experiment.run(Plan(title, methods, problems, subsets, seed, fingerprint(problem)), curves)
+    title = f"toy, {labels} labels per class"
+    return experiment.run(Plan(title, methods, problem, subsets, seed, fingerprint(problem)), curves)

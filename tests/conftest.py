@@ -7,7 +7,7 @@ import jax
 import pytest
 
 from ssl_seq.cli import main
-from ssl_seq.predictor.programs import make_room
+from ssl_seq.runtime.programs import make_room
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 hypothesis.settings.load_profile("quick")

@@ -13,7 +13,7 @@ from experiments.benchmarks.timing import Row, timed, timed_process
 from experiments.benchmarks.workloads import Shape, draw_sentences, draw_sequences, save_sequences
 from ssl_seq import tagging
 from ssl_seq.estimators import SequenceClassifier, SequenceTagger
-from ssl_seq.methods.making import make_methods
+from ssl_seq.training.making import make_methods
 
 _SMALL, _LARGE, _PER_CLASS = Shape(200, 25, 4, 4, 5), Shape(3000, 60, 8, 12, 8, uneven=True), 5
 _SMALL_TEXT, _LARGE_TEXT = (200, 12, 40), (3000, 30, 500)  # Sentences, tags and tagged sentences.

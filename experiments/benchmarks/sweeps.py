@@ -12,8 +12,8 @@ from experiments.benchmarks.timing import Row, timed
 from ssl_seq.datasets import load_dataset
 from ssl_seq.datasets.problems import encode
 from ssl_seq.estimators import SequenceClassifier
-from ssl_seq.methods.making import make_methods
 from ssl_seq.sweeps.classification import Classification
+from ssl_seq.training.making import make_methods
 
 _RUNS, _CALLS = 60, 200
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from experiments.benchmarks.timing import Row, seconds_for, timed
 from experiments.benchmarks.workloads import TEMPLATE, draw_sentences
 from ssl_seq.estimators import SequenceTagger
-from ssl_seq.features.tokens.templates import parse_template
 from ssl_seq.io.conll import read_conll
 from ssl_seq.metrics.spans import token_accuracy
+from ssl_seq.tagging.features.templates import parse_template
 
 # Its stochastic trainers, stopped after about as many passes as they need, and then its default.
 _QUICK = {"CRFsuite ap, 10 passes": ("ap", 10), "CRFsuite l2sgd, 20 passes": ("l2sgd", 20)}

@@ -15,8 +15,8 @@ from ssl_seq.cli.models import ToClassify, ToTag, define_model_flags, model_and_
 from ssl_seq.core.labels import Marks, as_classes
 from ssl_seq.io.files import naming
 from ssl_seq.io.options import as_text
-from ssl_seq.metrics.classes import calibration_error, confusion
-from ssl_seq.metrics.spans import Matches, span_f1, span_matches, tag_matches
+from ssl_seq.metrics.classes import calibration_error
+from ssl_seq.metrics.spans import Matches, span_f1, span_matches, tag_matches, token_accuracy
 from ssl_seq.predictor.digests import seen_sentences, seen_sequences
 
 Report = dict[str, Any]
@@ -105,13 +105,16 @@ def main(values: flags.FlagValues) -> None:
         with naming(values.input):
             marks = Marks(class_labels=[*(values.class_labels or ()), *_classes(job)])
             marks.refuse_doubtful(truth)
-        classes, counts = confusion(truth, predicted)
         by_class = _table(tag_matches([truth], [predicted]))
-        report = {"accuracy": float(counts.trace() / len(truth)), "count": len(truth), "classes": by_class, **extra}
+        accuracy = token_accuracy([truth], [predicted])
+        report = {"accuracy": accuracy, "count": len(truth), "classes": by_class, **extra}
         print(json.dumps(report, indent=2) if values.json else _format(report), file=stream)
         if values.plot:
-            from ssl_seq import plots  # matplotlib takes half a second to import.
+            from sklearn.metrics import confusion_matrix  # This and matplotlib take a second to import.
 
+            from ssl_seq import plots
+
+            classes = list(by_class)
             figure, (axes,) = plots.new_figure(size=min(20, max(4.5, 0.35 * len(classes))))
-            plots.plot_confusion(axes, classes, counts)
+            plots.plot_confusion(axes, classes, confusion_matrix(truth, predicted, labels=classes))
             plots.save_figure(values.plot, figure)

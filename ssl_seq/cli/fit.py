@@ -19,22 +19,21 @@ from absl import flags
 from ssl_seq.cli.models import check_target
 from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
 from ssl_seq.cli.sentences import conll_options, define_column_flags, template_text
-from ssl_seq.features.tokens.tags import as_tags
-from ssl_seq.features.tokens.text import as_text
 from ssl_seq.io import Corpus, ReadOptions, match_channels, read_sequences
 from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.conll import is_conll, read_conll
 from ssl_seq.io.files import naming
 from ssl_seq.io.timing import fit_timing
-from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.registry import METHODS
-from ssl_seq.methods.tagging.registry import TAGGERS
-from ssl_seq.predictor.classifier_file import save_classifier
 from ssl_seq.predictor.classifier_fitting import fit_classifier, training_set
 from ssl_seq.predictor.progress import showing_progress
+from ssl_seq.predictor.saving import save_model
 from ssl_seq.predictor.tagger import fit_tagger
-from ssl_seq.predictor.tagger_file import save_tagger
 from ssl_seq.predictor.targets import Targets, read_labels
+from ssl_seq.tagging.methods.registry import TAGGERS
+from ssl_seq.tagging.tags import as_tags
+from ssl_seq.tagging.text import as_text
+from ssl_seq.training.making import make_methods
 
 _KINDS = [*METHODS.values(), *TAGGERS.values()]
 _LISTED = 30
@@ -98,7 +97,7 @@ def _fit_classifier(values: flags.FlagValues) -> None:
         with naming(values.train):
             corpus, targets = training_set(corpus, reading.marks)
     _say("\n".join([*_summary(corpus, targets, values.method), *dict.fromkeys(f"Note: {x.message}" for x in notes)]))
-    save_classifier(values.model, fit_classifier(corpus, targets, reading, values.method, options, values.seed)[0])
+    save_model(values.model, fit_classifier(corpus, targets, reading, values.method, options, values.seed)[0])
 
 
 def _fit_tagger(values: flags.FlagValues) -> None:
@@ -115,7 +114,7 @@ def _fit_tagger(values: flags.FlagValues) -> None:
     _say(f"Fitting {values.method} to {len(text.lengths):,} sentences, {tagged:,} of them tagged")
     _say(f"Lengths: {text.lengths.min():,} to {text.lengths.max():,} tokens\nTags: {_listed(tags.names)}")
     model = fit_tagger(text, tags, reading.marks, values.method, options, template_text(values), values.seed)
-    save_tagger(values.model, model, file.layout)
+    save_model(values.model, dataclasses.replace(model, layout=file.layout))
 
 
 def _refuse_other_files(path: Path) -> None:

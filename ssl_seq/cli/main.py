@@ -19,7 +19,7 @@ from typing import NoReturn
 from absl import flags
 
 from ssl_seq.cli.binary import plain_errors, write_stdout
-from ssl_seq.cli.cache import use_compilation_cache
+from ssl_seq.runtime.cache import use_compilation_cache
 
 # Each is a module of this package with a docstring, `define_flags(values)` and `main(values)`.
 COMMANDS = ("fit", "predict", "evaluate", "suggest", "sweep")

@@ -14,16 +14,14 @@ from absl import flags
 from ssl_seq.cli.binary import write_stdout
 from ssl_seq.cli.options import define_reading_flags, read_options
 from ssl_seq.cli.sentences import conll_options, define_column_flags
-from ssl_seq.features.tokens.text import Text, as_text
 from ssl_seq.io import Corpus, atomic_write, read_sequences
 from ssl_seq.io.conll import TaggedFile, read_conll
 from ssl_seq.io.files import naming
-from ssl_seq.io.model_file import open_model
 from ssl_seq.predictor.classifier import Classifier
-from ssl_seq.predictor.classifier_file import stored_classifier
 from ssl_seq.predictor.progress import showing_progress
+from ssl_seq.predictor.saving import load_model
 from ssl_seq.predictor.tagger import Tagger
-from ssl_seq.predictor.tagger_file import stored_tagger
+from ssl_seq.tagging.text import Text, as_text
 
 
 def define_model_flags(values: flags.FlagValues, input_doc: str, module: str) -> None:
@@ -51,14 +49,13 @@ class ToTag(NamedTuple):
 
 
 def model_and_input(values: flags.FlagValues) -> ToClassify | ToTag:
-    with open_model(values.model) as (header, arrays):
-        model = (stored_classifier if header["kind"] == "classifier" else stored_tagger)(header, arrays)
+    model = load_model(values.model)
     if isinstance(model, Classifier):
         corpus = read_sequences(values.input, model.read_options(read_options(values)))
         with naming(values.input):
             return ToClassify(model, model.matched(corpus))
     count = model.featurizer.columns  # A model that was fitted in Python has seen no file.
-    layout = header.get("layout") or {"width": count + 1, "columns": range(count), "tag_column": count}
+    layout = model.layout or {"width": count + 1, "columns": range(count), "tag_column": count}
     if count == 1:
         layout = {"values": list(map(str, model.scheme.tags))} | layout
     options = conll_options(values)

@@ -6,8 +6,9 @@ from typing import Any
 
 from absl import flags
 
+from ssl_seq.features.views import Features
 from ssl_seq.io import ReadOptions
-from ssl_seq.methods.base import Method
+from ssl_seq.training.method import Method
 
 _READING = {
     "sequence_column": "The column that tells the sequences apart, or several: a,b. By default `sequence`.",
@@ -63,6 +64,8 @@ def _parse(text: str, field: dataclasses.Field) -> Any:
     try:
         if field.type is str:
             return text
+        if field.type == Features:
+            return tuple(text.split(",")) if "," in text else text
         if field.type is bool:
             return flags.BooleanParser().parse(text)
         if field.type in (float, float | None):

@@ -10,12 +10,11 @@ The same command resumes a sweep whose --output folder was left unfinished.
 import warnings
 from pathlib import Path
 
-import jax
 import numpy as np
 from absl import flags
 
 from ssl_seq.cli.binary import write_stdout
-from ssl_seq.cli.hosts import define_host_flags, join_hosts
+from ssl_seq.cli.hosts import define_host_flags, join_as_flagged
 from ssl_seq.cli.models import check_writable
 from ssl_seq.cli.options import define_method_flags, define_reading_flags, method_options, read_options
 from ssl_seq.cli.sweep_tagging import define_tagging_flags, is_tagging, tagging_plan
@@ -26,12 +25,12 @@ from ssl_seq.datasets.version_1 import encode_as_version_1
 from ssl_seq.io import match_channels, read_sequences
 from ssl_seq.io.files import naming
 from ssl_seq.io.sweep_folder import stored_settings
-from ssl_seq.methods.making import make_methods
 from ssl_seq.methods.registry import METHODS
 from ssl_seq.predictor.digests import seen_sequences, sequence_digests
-from ssl_seq.predictor.progress import report, showing_progress
-from ssl_seq.sweeps.classification import prepare
+from ssl_seq.predictor.progress import showing_progress
+from ssl_seq.runtime.devices import is_first_host, is_only_host
 from ssl_seq.sweeps.subsets import draw_subsets
+from ssl_seq.training.making import make_methods
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -77,7 +76,7 @@ def _dataset(values: flags.FlagValues) -> Dataset:
 def _encoded(dataset: Dataset, output: str | None) -> Encoded:
     """A sweep that release 0.1.0 began goes on with the frames as that release prepared them."""
     encoded = encode(dataset)
-    stored = stored_settings(Path(output)).get("data_fingerprint") if output and jax.process_count() == 1 else None
+    stored = stored_settings(Path(output)).get("data_fingerprint") if output and is_only_host() else None
     if stored is None or stored == fingerprint(encoded.problem):
         return encoded
     older = encode_as_version_1(dataset)
@@ -97,9 +96,7 @@ def _plan(values: flags.FlagValues) -> Plan:
     methods = make_methods(values.methods, method_options(values, METHODS.values()), METHODS, {"states": states})
     subsets = draw_subsets(np.asarray(problem.labels), per_class, values.runs, values.seed, classes)
     title = f"{dataset.name}, {values.labels_per_class} labels per class, {values.runs} runs"
-    report("Preparing the pool")
-    problems = prepare(methods, problem, jax.random.key(values.seed), subsets.shape[1])
-    return Plan(title, methods, problems, subsets, values.seed, fingerprint(problem))
+    return Plan(title, methods, problem, subsets, values.seed, fingerprint(problem))
 
 
 def main(values: flags.FlagValues) -> None:
@@ -107,12 +104,12 @@ def main(values: flags.FlagValues) -> None:
         raise ValueError("give either --dataset, or both --train and --test")
     if not values.methods:
         raise ValueError("--methods names no method")
-    join_hosts(values)
-    if values.output and jax.process_index() == 0:
+    join_as_flagged(values)
+    if values.output and is_first_host():
         folder = Path(values.output).resolve()
         check_writable(next(path for path in (folder, *folder.parents) if path.exists()), f"--output {values.output}")
     with showing_progress("Reading the data"):
         plan = _plan(values)
     results = run_plan(plan, Path(values.output) if values.output else None, bool(values.curves and values.output))
-    if jax.process_index() == 0:
+    if is_first_host():
         write_stdout(f"{plan.title}\n{format_table(results)}\n")

@@ -12,11 +12,12 @@ from ssl_seq.cli.sweeping import Plan, fingerprint
 from ssl_seq.datasets import cantonese
 from ssl_seq.datasets.tagged import tagged_texts
 from ssl_seq.io.conll import is_conll, read_conll
-from ssl_seq.methods.base import Method
-from ssl_seq.methods.making import make_methods, option_names
 from ssl_seq.methods.registry import METHODS
-from ssl_seq.methods.tagging.registry import TAGGERS
-from ssl_seq.sweeps.tagging import draw_sentences, prepare_tagging
+from ssl_seq.tagging.methods.registry import TAGGERS
+from ssl_seq.tagging.sweep import draw_sentences
+from ssl_seq.training.making import make_methods
+from ssl_seq.training.method import Method
+from ssl_seq.training.options import option_names
 
 _OWN = ("sentences", "pool_sentences", "template", "columns", "tag_column")
 _CLASSIFIERS = ("labels_per_class", "pool_per_class")
@@ -59,4 +60,4 @@ def tagging_plan(values: flags.FlagValues, sentences: int | None, pool_sentences
     title = f"{name}, {subsets.shape[1]} of {len(texts.pool.lengths)} sentences tagged, {values.runs} runs"
     inputs = files[0].lines, files[1].lines, title, values.columns, values.tag_column, texts.template
     digest = fingerprint(np.frombuffer(repr(inputs).encode(), np.uint8))
-    return Plan(title, methods, prepare_tagging(methods, texts, values.seed), subsets, values.seed, digest)
+    return Plan(title, methods, texts, subsets, values.seed, digest)

@@ -8,21 +8,22 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.experimental.multihost_utils import broadcast_one_to_all
 from tqdm import tqdm
 
 from ssl_seq.io.sweep_folder import open_folder, save_results, save_summary
-from ssl_seq.methods.base import Method
-from ssl_seq.predictor.programs import make_room
-from ssl_seq.predictor.progress import ticking
+from ssl_seq.predictor.progress import PATIENCE, showing_progress
+from ssl_seq.runtime.devices import device_count, device_name, from_first_host, is_first_host
+from ssl_seq.runtime.programs import make_room
+from ssl_seq.runtime.threads import ticking
 from ssl_seq.sweeps.results import Interval, Results, collect, summarize
-from ssl_seq.sweeps.runner import Problem, run_chunks
+from ssl_seq.sweeps.runner import Data, prepare, run_chunks
+from ssl_seq.training.method import Method
 
 
 class Plan(NamedTuple):
     title: str
     methods: Mapping[str, Method]
-    problems: Mapping[str, Problem]
+    data: Data
     subsets: np.ndarray
     seed: int
     fingerprint: str  # Of the data, so that a folder is never resumed on other data.
@@ -36,8 +37,8 @@ class Plan(NamedTuple):
             "seed": self.seed,
             "methods": {name: vars(method) for name, method in self.methods.items()},
             "precision": jax.dtypes.canonicalize_dtype(float).name,
-            "devices": min(jax.device_count(), len(self.subsets)),
-            "device": jax.devices()[0].device_kind,
+            "devices": min(device_count(), len(self.subsets)),
+            "device": device_name(),
         }
 
 
@@ -52,18 +53,19 @@ def fingerprint(arrays: Any) -> str:
 def run_plan(plan: Plan, folder: Path | None = None, curves: bool = True) -> Results:
     """The results. With a `folder`, runs are saved as they finish, and those found there are not run again."""
     make_room()
-    folder = folder if jax.process_index() == 0 else None
+    key, folder = jax.random.key(plan.seed), folder if is_first_host() else None
+    with showing_progress("Preparing the pool"):
+        problems = prepare(plan.methods, plan.data, key, plan.subsets.shape[1])
     finished = open_folder(folder, plan.settings() | {"curves": curves}) if folder else []
     done = {(chunk.method, run) for chunk in finished for run in chunk.runs.tolist()}
-    if jax.process_count() > 1:  # Every process must leave out the same runs.
-        pairs = list(itertools.product(plan.methods, range(len(plan.subsets))))
-        done = set(itertools.compress(pairs, broadcast_one_to_all(np.array([pair in done for pair in pairs]))))
-    total = len(plan.methods) * len(plan.subsets)
+    fits = list(itertools.product(plan.methods, range(len(plan.subsets))))
+    # Every host must leave out the same runs.
+    done = set(itertools.compress(fits, from_first_host(np.array([fit in done for fit in fits]))))
     bar = tqdm(
-        total=total, initial=len(done), unit="fit", desc=plan.title, leave=False, disable=jax.process_index() > 0
+        total=len(fits), initial=len(done), unit="fit", desc=plan.title, leave=False, disable=not is_first_host()
     )
-    with bar, ticking(bar.refresh):
-        for chunk in run_chunks(plan.methods, plan.problems, plan.subsets, jax.random.key(plan.seed), curves, done):
+    with bar, ticking(bar.refresh, PATIENCE):
+        for chunk in run_chunks(plan.methods, problems, plan.subsets, key, curves, done):
             finished.append(chunk)
             bar.update(sum((chunk.method, run) not in done for run in chunk.runs.tolist()))
             if folder:

@@ -1,1 +1,1 @@
-"""Ragged sequences, topologies, Gaussian emissions and the chain kernel."""
+"""Ragged sequences, topologies, Gaussian emissions, the chain kernel, PCA and k-means."""

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.ad_checkpoint import checkpoint_name
 from jax.tree_util import Partial
+from jaxtyping import Float, Int
 
 from ssl_seq.core.semirings import KEPT, LOG, MASK, Semiring
 from ssl_seq.core.sequences import Sequences
@@ -27,20 +28,16 @@ _checkpoint = functools.partial(
 class Chain:
     """Log-weights of C chains of K states. `MASK` forbids a start, a move or an end.
 
-    Attributes:
-      start: [C, K].
-      transitions: [C, from, to].
-      end: [C, K].
-      reach: a left-right chain moves on by at most this many states, and only that band is read. None is dense.
+    A left-right chain moves on by at most `reach` states, and only that band is read. None is dense.
     """
 
-    start: Array
-    transitions: Array
-    end: Array
+    start: Float[Array, "C K"]
+    transitions: Float[Array, "C K K"]  # From, to.
+    end: Float[Array, "C K"]
     reach: int | None = dataclasses.field(default=None, metadata={"static": True})
 
 
-def _frames_are_scores(frames: Array) -> Array:
+def _frames_are_scores(frames: Float[Array, "K B"]) -> Float[Array, "1 K B"]:
     return frames[None]
 
 
@@ -53,8 +50,8 @@ def _moves(chain: Chain, semiring: Semiring) -> list[Array]:
     if chain.reach is None:
         return semiring.prepare(chain.transitions)
     states = chain.start.shape[1]
-    moves = range(min(chain.reach + 1, states))
-    return [jnp.where(jnp.eye(states, k=move, dtype=bool), chain.transitions, 0).sum(1)[..., None] for move in moves]
+    bands = (jnp.eye(states, k=move, dtype=bool) for move in range(min(chain.reach + 1, states)))
+    return [jnp.where(band, chain.transitions, 0).sum(1)[..., None] for band in bands]
 
 
 def _propagate(chain: Chain, moves: list[Array], alpha: Array, semiring: Semiring, tick: Array) -> Array:
@@ -67,8 +64,8 @@ def _propagate(chain: Chain, moves: list[Array], alpha: Array, semiring: Semirin
     return total
 
 
-def propagate(chain: Chain, alpha: Array) -> Array:
-    """One step of the recursion, for frames that arrive one by one: log sum_j exp(alpha_j + w_jk), [C, K, B]."""
+def propagate(chain: Chain, alpha: Float[Array, "C K B"]) -> Float[Array, "C K B"]:
+    """log sum_j exp(alpha_j + w_jk): one step of the recursion, for frames that arrive one by one."""
     return _propagate(chain, _moves(chain, LOG), alpha, LOG, jnp.zeros((), int))
 
 
@@ -88,14 +85,15 @@ class _Model(NamedTuple):
     def of_strips(self, group: Array | None) -> "_Model":
         """Each strip's own class in place of the classes, or with no `group` all classes on the one strip."""
         own = self if group is None else jax.tree.map(lambda x: x[group], self)
-        return own._replace(emit=jax.tree.map(lambda x: x[None] if group is None else x[:, None], own.emit))
+        new_axis = 0 if group is None else 1
+        return own._replace(emit=jax.tree.map(lambda x: jnp.expand_dims(x, new_axis), own.emit))
 
 
 class _Forward(NamedTuple):
     """The recursion's state. Keeping each lane's best score apart keeps the rest precise in long sequences."""
 
-    alpha: Array  # [C, K, lanes]
-    offset: Array  # [C, lanes]
+    alpha: Float[Array, "C K lanes"]
+    offset: Float[Array, "C lanes"]
 
     def total(self, chain: Chain, semiring: Semiring, ticks: Array) -> Array:
         return self.offset + semiring.reduce(self.alpha + chain.end[..., None], ticks[-1])
@@ -108,15 +106,18 @@ def _if_before(time: Array, end: Array | int, then: Array, otherwise: Array) -> 
 
 def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, ticks: Array) -> _Forward:
     """Through the frames of one tile. A lane whose sequence has ended stays as it is."""
-    (chain, moves, emit), (strips, lanes), steps = model, tile.lengths.shape, len(ticks) - 1
+    chain, moves, emit = model
+    (strips, lanes), steps = tile.lengths.shape, len(ticks) - 1
+    at_once = emits_by_tile(forward.alpha.size * steps)
 
     def step(alpha: Array, inputs: tuple[Array, Array, Array]) -> tuple[Array, None]:
         values, time, tick = inputs
-        before = _if_before(time, 1, chain.start[..., None], _propagate(chain, moves, alpha, semiring, tick))
+        moved = _propagate(chain, moves, alpha, semiring, tick)
+        before = _if_before(time, 1, chain.start[..., None], moved)
         after = before + (values if at_once else _emit(emit, values, strips))
         return _if_before(time, tile.lengths[:, None], after, alpha), None
 
-    if at_once := emits_by_tile(forward.alpha.size * steps):
+    if at_once:
         scores = _emit(emit, tile.frames, strips)
         values = jnp.moveaxis(scores.reshape(*scores.shape[:2], steps, lanes), 2, 0)
         # Computed scores that are no larger than their frames are cheaper kept than computed twice.
@@ -147,11 +148,13 @@ def _scan_chunks(semiring: Semiring, model: _Model, start: _Forward, tiles: Tile
         own = model.of_strips(tile.group)
         forward = _advance(semiring, own, forward, tile, ticks)
         is_last = tile.time + len(ticks) - 1 >= tile.lengths.max()
-        return forward, lax.cond(is_last, lambda: forward.total(own.chain, semiring, ticks), lambda: forward.offset)
+        total = functools.partial(forward.total, own.chain, semiring, ticks)
+        return forward, lax.cond(is_last, total, lambda: forward.offset)
 
     def visit(forward: _Forward, inputs: tuple[Tiles, Array]) -> tuple[_Forward, Array]:
         tile, _ = inputs
-        return lax.cond(tile.time < tile.lengths.max(), run_tile, lambda x, *_: (x, x.offset), forward, *inputs)
+        has_frames = tile.time < tile.lengths.max()
+        return lax.cond(has_frames, run_tile, lambda x, *_: (x, x.offset), forward, *inputs)
 
     return lax.scan(_checkpoint(visit), start, (tiles, ticks))[1]
 
@@ -160,20 +163,26 @@ def log_partition(
     chain: Chain,
     sequences: Sequences,
     emit: Partial = GIVEN_SCORES,
-    classes: Array | None = None,
+    classes: Int[Array, " N"] | None = None,
     semiring: Semiring = LOG,
-) -> Array:
-    """log of the sum over state paths of exp(start + emissions + transitions + end) (Rabiner 1989).
+) -> Float[Array, "N *C"]:
+    """log Z, the log of the summed weight of all state paths, by the forward recursion (Rabiner 1989).
+
+        alpha_1(k) = start_k + emit_k(x_1)
+        alpha_t(k) = log sum_j exp(alpha_(t-1)(j) + transitions_jk) + emit_k(x_t)
+        log Z = log sum_k exp(alpha_T(k) + end_k)
 
     Args:
-      sequences: N sequences of what `emit` takes. By default their frames are the emission scores, [F, K].
-      classes: [N] the one chain to score for each sequence, or None for all.
-
-    Returns:
-      [N, C], or [N] if `classes` is given. An empty sequence scores 0.
+      chain: C chains of K states.
+      sequences: N sequences of what `emit` takes. An empty one scores 0.
+      emit: maps frames [D, B] to scores [C, K, B]. By default the frames are the scores, [F, K].
+      classes: the one chain to score for each sequence, which gives [N]; or None for all.
+      semiring: what "sum" means. `MAX` scores the best path.
     """
     chex.assert_rank([chain.start, chain.end, *jax.tree.leaves(sequences.frames)], 2)
     chex.assert_shape(chain.transitions, (*chain.start.shape, None))
+    if classes is not None:
+        chex.assert_shape(jnp.asarray(classes), (sequences.count,))
     return over_sequences(functools.partial(_log_partition, semiring), (chain, emit), sequences, classes)
 
 
@@ -185,14 +194,16 @@ def _log_partition(
     cells = states * (states if chain.reach is None and semiring is LOG else 1)
     features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)  # Of a frame; they too fill the cache.
     group = jnp.asarray(classes) if classes is not None and count > 1 else None
-    layout = plan(sequences, max(cells * (count if group is None else 1), features), 1 if group is None else count)
+    chains_per_lane, groups = (count, 1) if group is None else (1, count)
+    layout = plan(sequences, max(cells * chains_per_lane, features), groups)
     tiles, tile, strip, lane = lay_out(sequences, layout, group)
 
     dtype = jnp.result_type(*jax.tree.leaves((sequences.frames, weights)))
     zeros = jnp.zeros((count if group is None else layout.strips, states, layout.lanes), dtype)
     ticks = jnp.arange(len(tiles.time) * (layout.steps + 1)).reshape(-1, layout.steps + 1) * states
     scan = _scan_small if layout.is_small else _scan_chunks
-    totals = scan(semiring, _Model(chain, _moves(chain, semiring), emit), _Forward(zeros, zeros[:, 0]), tiles, ticks)
+    model = _Model(chain, _moves(chain, semiring), emit)
+    totals = scan(semiring, model, _Forward(zeros, zeros[:, 0]), tiles, ticks)
     if classes is None:
         return jnp.where(sequences.lengths[:, None] > 0, totals[tile, :, lane], 0)
     return jnp.where(sequences.lengths > 0, totals[tile, strip, lane], 0)

@@ -1,14 +1,16 @@
-"""The n best paths through a dense chain, by the list Viterbi algorithm."""
+"""The n best paths through a dense chain, by the list Viterbi algorithm (Seshadri and Sundberg 1994)."""
 
+import chex
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Float, Int
 
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.semirings import MASK
 from ssl_seq.core.sequences import Sequences, frame_index
 
 
-def n_best(chain: Chain, scores: Sequences, count: int) -> tuple[Array, Array]:
+def n_best(chain: Chain, scores: Sequences, count: int) -> tuple[Int[Array, "F count"], Float[Array, "N count"]]:
     """The `count` best paths of each sequence under the first chain, the best first.
 
     One scan runs over all the frames, so that the work follows their number whatever the lengths.
@@ -17,8 +19,9 @@ def n_best(chain: Chain, scores: Sequences, count: int) -> tuple[Array, Array]:
       scores: N sequences whose frames are the states' scores, [F, K].
 
     Returns:
-      The paths' states [F, count] and their scores [N, count]. Where there are fewer paths, the rest score `MASK`.
+      The paths' states and their scores. Where there are fewer paths, the rest score `MASK`.
     """
+    chex.assert_shape(scores.frames, (None, chain.start.shape[1]))
     start, moves, end = chain.start[0], chain.transitions[0], chain.end[0]
     owner, time, is_frame = frame_index(scores)
     rows, is_last = scores.starts[owner] + time, time == scores.lengths[owner] - 1
@@ -39,5 +42,6 @@ def n_best(chain: Chain, scores: Sequences, count: int) -> tuple[Array, Array]:
     pointers, totals, endings = lax.scan(forward, opening, (scores.frames[rows], time == 0))[1]
     states = lax.scan(backward, endings[0], (pointers, endings, is_last), reverse=True)[1]
     size = len(scores.frames)
-    paths = jnp.zeros((size, count), states.dtype).at[jnp.where(is_frame, rows, size)].set(states, mode="drop")
+    places = jnp.where(is_frame, rows, size)
+    paths = jnp.zeros((size, count), states.dtype).at[places].set(states, mode="drop")
     return paths, jnp.maximum(totals[jnp.cumsum(scores.lengths) - 1], MASK)

@@ -11,8 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.ad_checkpoint import checkpoint_name
+from jaxtyping import Float
 
-from ssl_seq.core.sharding import AXIS
+from ssl_seq.core.linalg import matmul
+from ssl_seq.runtime.devices import SEQUENCE_AXIS
 
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
 KEPT = "kept"  # Names what a checkpoint should store, being costly to compute and no larger than the input.
@@ -49,17 +51,17 @@ class Semiring:
     def add(self, a: Array, b: Array, tick: Array) -> Array:
         return log_add(a, b)
 
-    def reduce(self, scores: Array, tick: Array) -> Array:
-        """Adds over the states of [C, K, ...]."""
+    def reduce(self, scores: Float[Array, "C K *rest"], tick: Array) -> Float[Array, "C *rest"]:
+        """Adds over the states."""
         top = lax.stop_gradient(scores).max(1)
         return top + jnp.log(jnp.exp(scores - top[:, None]).sum(1))
 
-    def prepare(self, transitions: Array) -> list[Array]:
-        """Dense `transitions` [C, K, K] as `propagate` takes them, worked out once for all steps."""
+    def prepare(self, transitions: Float[Array, "C K K"]) -> list[Array]:
+        """Dense `transitions` as `propagate` takes them, worked out once for all steps."""
         return [transitions]
 
-    def propagate(self, alpha: Array, moves: list[Array], tick: Array) -> Array:
-        """Carries `alpha` [C, K, B] through the prepared transitions."""
+    def propagate(self, alpha: Float[Array, "C K B"], moves: list[Array], tick: Array) -> Float[Array, "C K B"]:
+        """Carries `alpha` through the prepared transitions."""
         return self.reduce(alpha[:, :, None] + moves[0][..., None], tick)
 
 
@@ -74,19 +76,22 @@ class _Scaled(Semiring):
         return [jnp.exp(transitions - column_top[:, None]), column_top]
 
     def propagate(self, alpha: Array, moves: list[Array], tick: Array) -> Array:
-        (factors, column_top), top = moves, lax.stop_gradient(alpha).max(1, keepdims=True)
+        factors, column_top = moves
+        top = lax.stop_gradient(alpha).max(1, keepdims=True)
         total = jnp.einsum("cjk,cjb->ckb", factors, jnp.exp(alpha - top), precision="highest")
         reached = total > 1e-30
-        return jnp.where(reached, jnp.log(jnp.where(reached, total, 1)) + top + column_top[..., None], MASK)
+        log_total = jnp.log(jnp.where(reached, total, 1))
+        return jnp.where(reached, log_total + top + column_top[..., None], MASK)
 
 
 def _pick(scores: Array, preference: Array) -> Array:
     """The one entry along axis 1 with the highest preference; `max` would share a tie's gradient among paths."""
-    return jnp.where(jax.nn.one_hot(preference.argmax(1), scores.shape[1], dtype=bool, axis=1), scores, 0).sum(1)
+    is_picked = jax.nn.one_hot(preference.argmax(1), scores.shape[1], dtype=bool, axis=1)
+    return jnp.where(is_picked, scores, 0).sum(1)
 
 
 @jax.custom_vjp
-def _max_product(alpha: Array, transitions: Array) -> Array:
+def _max_product(alpha: Float[Array, "C K B"], transitions: Float[Array, "C K K"]) -> Float[Array, "C K B"]:
     """max_j alpha_j + w_jk, by unrolled comparisons, which a CPU vectorises as it does not a reduction."""
 
     def compare(state: Array, best: Array) -> Array:
@@ -102,9 +107,10 @@ def _trace_back(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Ar
     states = jnp.arange(alpha.shape[1])[:, None]
     reached = jnp.where(gradient != 0, states, 0).max(1)
     scores = alpha + jnp.take_along_axis(transitions.mT, reached[..., None], 1, mode="clip").mT
-    source = jnp.where(scores == scores.max(1, keepdims=True), states, len(states)).min(1, keepdims=True)
+    is_best = scores == scores.max(1, keepdims=True)
+    source = jnp.where(is_best, states, len(states)).min(1, keepdims=True)
     is_source = (states == source).astype(gradient.dtype)
-    return is_source * gradient.sum(1, keepdims=True), jnp.matmul(is_source, gradient.mT, precision="highest")
+    return is_source * gradient.sum(1, keepdims=True), matmul(is_source, gradient.mT)
 
 
 _max_product.defvjp(lambda *inputs: (_max_product(*inputs), inputs), _trace_back)
@@ -132,8 +138,8 @@ class Sampling(Semiring):
 
     def reduce(self, scores: Array, tick: Array) -> Array:
         key = jax.random.fold_in(self.key, tick)
-        if AXIS in jax.sharding.get_abstract_mesh().manual_axes:
-            key = jax.random.fold_in(key, lax.axis_index(AXIS))
+        if SEQUENCE_AXIS in jax.sharding.get_abstract_mesh().manual_axes:
+            key = jax.random.fold_in(key, lax.axis_index(SEQUENCE_AXIS))
         noise = jax.random.gumbel(key, scores.shape, scores.dtype)
         drawn = _pick(scores, scores - scores.max(1, keepdims=True) + noise)
         return lax.stop_gradient(super().reduce(scores, tick)) + (drawn - lax.stop_gradient(drawn))

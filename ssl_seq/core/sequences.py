@@ -3,11 +3,17 @@
 import dataclasses
 from collections.abc import Iterable
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+from jaxtyping import Bool, Float, Int, Shaped
+
+_LOOSE_FILL = 0.25  # Sequences that fill less of their padded block than this are very uneven.
+_FEWEST_COARSE_SEQUENCES = 16
+_LONGEST_COARSE_FILL = 256  # Frames for each of those.
 
 
 @jax.tree_util.register_dataclass
@@ -16,17 +22,17 @@ class Sequences:
     """N sequences that point into one array of frames, so that memory follows the frames and subsets copy none.
 
     Attributes:
-      frames: [F, D]. Rows that no sequence points to are padding.
-      starts: [N] row of each sequence's first frame.
-      lengths: [N]. A sequence of length 0 is padding.
+      frames: rows that no sequence points to are padding.
+      starts: the row of each sequence's first frame.
+      lengths: a sequence of length 0 is padding.
       max_length: static bound on `lengths`.
       max_frames: static bound on the sum of `lengths`.
       is_loose: whether that bound is likely far too high, as it is for a subset of very uneven sequences.
     """
 
-    frames: Array
-    starts: Array
-    lengths: Array
+    frames: Float[Array, "F D"]
+    starts: Int[Array, " N"]
+    lengths: Int[Array, " N"]
     max_length: int = dataclasses.field(metadata={"static": True})
     max_frames: int = dataclasses.field(metadata={"static": True})
     is_loose: bool = dataclasses.field(default=False, metadata={"static": True})
@@ -41,11 +47,11 @@ class Sequences:
         bound = len(rows) * self.max_length
         bound = min(bound, self.max_frames) if distinct else bound
         starts, lengths = jnp.asarray(self.starts)[rows], jnp.asarray(self.lengths)[rows]
-        is_loose = self.is_loose or 4 * self.max_frames < self.count * self.max_length
+        is_loose = self.is_loose or self.max_frames < _LOOSE_FILL * self.count * self.max_length
         return Sequences(self.frames, starts, lengths, self.max_length, bound, is_loose)
 
-    def with_frames(self, frames: Array) -> "Sequences":
-        """The same sequences over other per-frame values, [F, anything]."""
+    def with_frames(self, frames: Shaped[Array, "F ..."]) -> "Sequences":
+        """The same sequences over other per-frame values."""
         return dataclasses.replace(self, frames=frames)
 
 
@@ -66,11 +72,12 @@ def from_flat(frames: ArrayLike, lengths: ArrayLike, count: int | None = None, c
     if frames.ndim != 2 or lengths.sum() != len(frames):
         raise ValueError(f"Expected frames of shape [{lengths.sum()}, channels], got {list(frames.shape)}.")
     steps = 1 if coarse else 4
-    count = count or (round_up(max(len(lengths), 16), steps) if coarse else len(lengths))
+    count = count or (round_up(max(len(lengths), _FEWEST_COARSE_SEQUENCES), steps) if coarse else len(lengths))
     longest = round_up(int(lengths.max()), steps)
     lengths = np.pad(lengths, (0, count - len(lengths)))
     dtype = jax.dtypes.canonicalize_dtype(frames.dtype if frames.dtype.kind == "f" else float)
-    padded = np.zeros((round_up(max(len(frames), 16 * min(longest, 256) * coarse), steps), frames.shape[1]), dtype)
+    fewest_rows = coarse * _FEWEST_COARSE_SEQUENCES * min(longest, _LONGEST_COARSE_FILL)
+    padded = np.zeros((round_up(max(len(frames), fewest_rows), steps), frames.shape[1]), dtype)
     padded[: len(frames)] = frames
     starts = np.where(lengths > 0, np.cumsum(lengths, dtype=np.int32) - lengths, 0)
     return jax.device_put(Sequences(padded, starts, lengths, longest, len(padded)))  # type: ignore[arg-type]
@@ -86,9 +93,11 @@ def pack(sequences: Iterable[ArrayLike]) -> Sequences:
 def from_padded(frames: ArrayLike, lengths: ArrayLike | None = None) -> Sequences:
     """Sequences from [N, T, D] frames, which may be traced. What lies past `lengths` [N] is never read."""
     frames = jnp.asarray(frames)
+    chex.assert_rank(frames, 3, exception_type=ValueError)
     count, width, _ = frames.shape
     lengths = jnp.full(count, width) if lengths is None else jnp.asarray(lengths)
-    return Sequences(frames.reshape(count * width, -1), jnp.arange(count) * width, lengths, width, count * width)
+    starts = jnp.arange(count) * width
+    return Sequences(frames.reshape(count * width, -1), starts, lengths, width, count * width)
 
 
 def unpack(sequences: Sequences) -> list[np.ndarray]:
@@ -98,8 +107,8 @@ def unpack(sequences: Sequences) -> list[np.ndarray]:
     return [frames[start : start + length] for start, length in spans]
 
 
-def frame_index(sequences: Sequences) -> tuple[Array, Array, Array]:
-    """For `max_frames` slots, in order: the sequence, the time within it, and whether the slot holds a frame."""
+def frame_index(sequences: Sequences) -> tuple[Int[Array, " S"], Int[Array, " S"], Bool[Array, " S"]]:
+    """For S = `max_frames` slots, in order: the sequence, the time within it, and whether the slot holds a frame."""
     ends = jnp.cumsum(sequences.lengths)
     slots = jnp.arange(sequences.max_frames)
     owner = jnp.cumsum(jnp.zeros_like(slots).at[ends].add(1, mode="drop"))

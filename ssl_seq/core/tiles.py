@@ -12,8 +12,10 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jaxtyping import Float, Int
 
 from ssl_seq.core.sequences import Sequences
+from ssl_seq.runtime.devices import on_cpu
 
 _STEPS = 8  # Frames per tile: the interval at which scores are renormalised and gradients checkpointed.
 _CPU_CELLS = 330_000  # Cells per step: enough for XLA to use several cores, few enough for the cache.
@@ -22,6 +24,9 @@ _ACCELERATOR_CELLS = 32_000_000
 _MOST_PADDING = 16  # Times the frames.
 # A batch with so few cells in all is one chunk of long tiles: compiling costs it more than padding and memory do.
 _SMALL_CPU_CELLS, _SMALL_STEPS = 2_600_000, 48
+_EVEN_FILL = 0.7  # Sequences that fill less of their padded block than this go in narrower chunks.
+_UNEVEN_CPU_LANES = 320  # Those may be so wide, however few the sequences are.
+_FEW_PER_GROUP = 12  # With fewer sequences in a group, each has a strip of its own.
 
 
 class Layout(NamedTuple):
@@ -36,10 +41,10 @@ class Layout(NamedTuple):
 class Tiles(NamedTuple):
     """The scan's inputs."""
 
-    frames: Array  # [tiles, strips * steps * lanes, D], or a pytree of such. With more axes, XLA would copy it.
-    time: Array  # [tiles] time of the tile's first step
-    lengths: Array  # [tiles, strips, lanes]
-    group: Array | None  # [tiles, strips]
+    frames: Float[Array, "tiles strips*steps*lanes D"]  # Or a pytree of such. With more axes, XLA would copy it.
+    time: Int[Array, " tiles"]  # Of the tile's first step.
+    lengths: Int[Array, "tiles strips lanes"]
+    group: Int[Array, "tiles strips"] | None
 
 
 def _ceil(a: int, b: int) -> int:
@@ -60,22 +65,23 @@ def _aligned(lanes: int) -> int:
 
 def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
     """The layout that suits the device, when a lane holds `cells` numbers."""
-    count, longest, on_cpu = sequences.count, sequences.max_length, jax.default_backend() == "cpu"
+    count, longest = sequences.count, sequences.max_length
+    step_cells, small_cells = (_CPU_CELLS, _SMALL_CPU_CELLS) if on_cpu() else (_ACCELERATOR_CELLS,) * 2
     filled = sequences.max_frames // longest  # The lanes that the frames would fill without gaps.
-    padded_cells, few = count * longest * cells, _SMALL_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS
-    is_small = padded_cells <= few and count <= _MOST_PADDING * filled
+    is_small = count * longest * cells <= small_cells and count <= _MOST_PADDING * filled
     filled = min(filled, count // 3) if sequences.is_loose else filled
-    most = max(1, (_CPU_CELLS if on_cpu else _ACCELERATOR_CELLS) // cells)
-    if filled < 0.7 * count and not is_small:
+    most = max(1, step_cells // cells)
+    if filled < _EVEN_FILL * count and not is_small:
         # The first chunk may be nearly all padding. On an accelerator, steps cost more than that.
-        most = min(most, max(filled // 8, min(filled // 2, 320)) if on_cpu else _MOST_PADDING * filled)
+        narrow = max(filled // 8, min(filled // 2, _UNEVEN_CPU_LANES))
+        most = min(most, narrow if on_cpu() else _MOST_PADDING * filled)
     steps = _even_part(longest, _SMALL_STEPS if is_small else _STEPS)
     if groups == 1:
         lanes = _aligned(count if is_small else _even_part(count, most))
         return Layout(1, _ceil(count, lanes), 1, lanes, steps, is_small)
-    most = min(most, _CPU_GROUPED_LANES) if on_cpu and not is_small else most
+    most = min(most, _CPU_GROUPED_LANES) if on_cpu() and not is_small else most
     # Each group has a strip that is partly padding, so that must be a small part of it.
-    lanes = 1 if count < 12 * groups else _aligned(max(1, min(most, max(filled // (4 * groups), 8))))
+    lanes = 1 if count < _FEW_PER_GROUP * groups else _aligned(max(1, min(most, max(filled // (4 * groups), 8))))
     strips = (count + groups * (lanes - 1)) // lanes
     chunks = 1 if is_small else _ceil(strips, max(most // lanes, 1))
     return Layout(groups, chunks, _ceil(strips, chunks), lanes, steps, is_small)
@@ -83,7 +89,7 @@ def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
 
 def emits_by_tile(cells: int) -> bool:
     """Whether to score a tile's `cells` at once. On a CPU, large tiles are faster scored inside each step."""
-    return jax.default_backend() != "cpu" or cells <= 2 * _CPU_CELLS
+    return not on_cpu() or cells <= 2 * _CPU_CELLS
 
 
 def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[Tiles, Array, Array, Array]:
@@ -105,7 +111,8 @@ def lay_out(sequences: Sequences, layout: Layout, group: Array | None) -> tuple[
     times = time[:, None, None, None] + jnp.arange(steps)[:, None]
     # Padding repeats a real frame, so that whatever lies between sequences is never read.
     index = starts[:, :, None] + jnp.maximum(jnp.minimum(times, lengths[:, :, None] - 1), 0)
-    frames = jax.tree.map(lambda x: jnp.take(x, index.reshape(len(time), -1), axis=0, mode="clip"), sequences.frames)
+    index = index.reshape(len(time), -1)
+    frames = jax.tree.map(lambda x: jnp.take(x, index, axis=0, mode="clip"), sequences.frames)
     tiles = Tiles(frames, time, lengths, None if group is None else groups.max(2))
     return tiles, last_tiles[slot // (strips * lanes)], slot // lanes % strips, slot % lanes
 
@@ -120,8 +127,10 @@ def _schedule(sequences: Sequences, layout: Layout, longest: Array) -> tuple[Arr
     tiles = min(chunks * _ceil(bound, steps), (rows + chunks * (steps - 1)) // steps)
     needed = (longest + steps - 1) // steps
     ends = jnp.cumsum(needed)
-    chunk = jnp.minimum(jnp.cumsum(jnp.zeros(tiles, int).at[ends].add(1, mode="drop")), chunks - 1)
-    return chunk, (jnp.arange(tiles) - (ends - needed)[chunk]) * steps, jnp.maximum(ends - 1, 0)
+    is_new_chunk = jnp.zeros(tiles, int).at[ends].add(1, mode="drop")
+    chunk = jnp.minimum(jnp.cumsum(is_new_chunk), chunks - 1)
+    time = (jnp.arange(tiles) - (ends - needed)[chunk]) * steps
+    return chunk, time, jnp.maximum(ends - 1, 0)
 
 
 def _slots(lengths: Array, group: Array | None, layout: Layout) -> Array:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ssl_seq.datasets.chart_shapes import CHANNELS, IDEAL_SHAPES, PATTERNS, Pattern, chart_frames
 from ssl_seq.datasets.dataset import Dataset, split
-from ssl_seq.features.charts import CHANNELS, IDEAL_SHAPES, PATTERNS, Pattern, chart_frames
 from ssl_seq.io.corpus import make_corpus
 
 # This and the ideal shapes are set from the supervised HMM's accuracy alone; see docs/datasets.md.

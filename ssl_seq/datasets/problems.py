@@ -13,7 +13,7 @@ from ssl_seq.datasets.dataset import Dataset
 from ssl_seq.features.standardize import Standardizer, fit_standardizer
 from ssl_seq.io import Corpus, match_channels
 from ssl_seq.io.timing import fit_timing, retimed
-from ssl_seq.methods.hmm import states_for
+from ssl_seq.methods.options import states_for
 from ssl_seq.sweeps.classification import Classification, make_classification
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ssl_seq.core.labels import Marks
-from ssl_seq.features.tokens.tags import as_tags
-from ssl_seq.features.tokens.text import as_text
 from ssl_seq.io.conll import TaggedFile
-from ssl_seq.sweeps.tagging import TaggedTexts
+from ssl_seq.tagging.sweep import TaggedTexts
+from ssl_seq.tagging.tags import as_tags
+from ssl_seq.tagging.text import as_text
 
 
 def tagged_texts(

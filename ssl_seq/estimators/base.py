@@ -5,10 +5,14 @@ import numbers
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
+from ssl_seq.io.files import PathLike
 from ssl_seq.predictor.progress import showing_progress
+from ssl_seq.predictor.saving import save_model
 
 
 class MethodEstimator(BaseEstimator):
@@ -16,6 +20,21 @@ class MethodEstimator(BaseEstimator):
 
     random_state: Any
     verbose: Any
+    model_: Any
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """A row for each step of training: the `stage` that took it, its number, and the `objective` to maximise."""
+        stage, objective = self._fitted().history
+        return pd.DataFrame({"stage": stage, "step": np.arange(len(objective)), "objective": objective})
+
+    def save(self, path: PathLike) -> None:
+        """Writes the fitted model to one file."""
+        save_model(path, self._fitted())
+
+    def _fitted(self) -> Any:
+        check_is_fitted(self)
+        return self.model_
 
     def _set_options(self, options: dict[str, Any]) -> None:
         self._option_names = tuple(dict.fromkeys([*getattr(self, "_option_names", ()), *options]))

@@ -1,25 +1,26 @@
 """`SequenceClassifier`."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from ssl_seq.core.labels import Marks, as_classes
 from ssl_seq.estimators.alignment import in_order_of
 from ssl_seq.estimators.base import MethodEstimator, checked_weights
+from ssl_seq.features.view import View
 from ssl_seq.io import Corpus, ReadOptions, as_corpus
 from ssl_seq.io.files import PathLike
 from ssl_seq.predictor.classifier import Classifier
-from ssl_seq.predictor.classifier_file import load_classifier, save_classifier
 from ssl_seq.predictor.classifier_fitting import fit_classifier, training_set
+from ssl_seq.predictor.saving import load_model
 from ssl_seq.predictor.stream import Stream
 from ssl_seq.predictor.suggest import suggest_sequences
 from ssl_seq.predictor.targets import possible_classes, read_labels
+from ssl_seq.training.method import Method
 
 _READING = ("time_axis", "missing_labels", "class_labels")
 
@@ -28,7 +29,7 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
     """Classifies whole sequences, learning from labeled and unlabeled ones.
 
     Args:
-      method: "auto", or one of the papers' methods.
+      method: "auto", the name of one of the papers' methods, or a `Method` of your own.
       states: states per class: a count, one count for each of the sorted classes, or None to choose from the lengths.
       random_state: the seed.
       time_axis: 1 for arrays [sequences, time, channels]; 2 for [sequences, channels, time], as in aeon and sktime.
@@ -42,12 +43,13 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
       classes_: the sorted classes.
       n_features_in_: the number of channels. `feature_names_in_` has their names, if the training data had them.
       transduction_: for each training sequence, its label or else the class that the model gives it.
+      history_: the objective at each step of training, as a DataFrame.
       model_: the fitted `Classifier`, which holds the parameter pytrees.
     """
 
     def __init__(
         self,
-        method: str = "auto",
+        method: str | Method = "auto",
         states: Any = None,
         random_state: Any = 0,
         *,
@@ -130,14 +132,10 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
         right = [found in accepted[label] for found, label in pairs]
         return float(np.average(right, weights=counted))
 
-    def save(self, path: PathLike) -> None:
-        """Writes the fitted model to one file."""
-        save_classifier(path, self._model)
-
     @classmethod
-    def load(cls, path: PathLike) -> "SequenceClassifier":
-        """The estimator that `save` or `ssl-seq fit` wrote, ready to predict."""
-        model = load_classifier(path)
+    def load(cls, path: PathLike, views: Iterable[View] = ()) -> "SequenceClassifier":
+        """The estimator that `save` or `ssl-seq fit` wrote, ready to predict. Pass any `views` of your own."""
+        model = load_model(path, "classifier", views)
         reading = {name: getattr(model.reading, name) for name in _READING}
         return cls(model.method, **reading, **model.options)._holding(model)
 
@@ -149,8 +147,7 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
 
     @property
     def _model(self) -> Classifier:
-        check_is_fitted(self)
-        return self.model_
+        return self._fitted()
 
     def _holding(self, model: Classifier) -> "SequenceClassifier":
         self.model_, self.classes_, self.n_features_in_ = model, model.classes, len(model.standardizer.center)

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from ssl_seq.core.labels import Marks
 from ssl_seq.predictor.targets import possible_classes, read_labels
+from ssl_seq.training.folds import deal_rows
 
 _TAGGED = "tagged"
 
@@ -48,8 +49,7 @@ class LabeledKFold(BaseCrossValidator):
                 f"n_splits must be from 2 to {len(rows)}, the number of labels that are not their class's only one."
             )
         if groups is None:
-            rows = rows[np.argsort(classes[rows], kind="stable")]
-            yield from (rows[fold :: self.n_splits] for fold in range(self.n_splits))
+            yield from deal_rows(classes, rows, self.n_splits)
         else:
             yield from (rows[test] for _, test in GroupKFold(self.n_splits).split(rows, None, np.asarray(groups)[rows]))
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from ssl_seq.core.labels import Marks, as_classes
 from ssl_seq.estimators.base import MethodEstimator, checked_weights
-from ssl_seq.features.tokens.tags import as_tags
-from ssl_seq.features.tokens.text import Text, as_text
 from ssl_seq.io.files import PathLike
 from ssl_seq.metrics.spans import token_accuracy
+from ssl_seq.predictor.saving import load_model
 from ssl_seq.predictor.tagger import Tagger, Weight, fit_tagger
-from ssl_seq.predictor.tagger_file import load_tagger, save_tagger
 from ssl_seq.predictor.targets import class_array
+from ssl_seq.tagging.methods.base import TaggingMethod
+from ssl_seq.tagging.tags import as_tags
+from ssl_seq.tagging.text import Text, as_text
 
 
 def _text(sentences: Any) -> Text:
@@ -31,7 +31,7 @@ class SequenceTagger(MethodEstimator):
     features.
 
     Args:
-      method: "auto", "hmm", "local_crf", "hybrid", "crf", "entropy_crf", "iha" or "cascade".
+      method: "auto", "hmm", "local_crf", "hybrid", "crf", "entropy_crf", "iha", "cascade", or a `TaggingMethod`.
       template: the text of a CRF++ template. By default, built-in features.
       random_state: the seed.
       missing_labels, class_labels, verbose: as for `SequenceClassifier`.
@@ -40,12 +40,13 @@ class SequenceTagger(MethodEstimator):
     Attributes:
       classes_: the sorted tags.
       n_features_in_: the number of columns in a token.
+      history_: the objective at each step of training, as a DataFrame.
       model_: the fitted `Tagger`, which holds the weights.
     """
 
     def __init__(
         self,
-        method: str = "auto",
+        method: str | TaggingMethod = "auto",
         template: str | None = None,
         random_state: Any = 0,
         *,
@@ -110,14 +111,10 @@ class SequenceTagger(MethodEstimator):
         """(feature, tag, weight) for the features that most favour a tag."""
         return self._model.strongest_weights(count)
 
-    def save(self, path: PathLike) -> None:
-        """Writes the fitted model to one file."""
-        save_tagger(path, self._model)
-
     @classmethod
     def load(cls, path: PathLike) -> "SequenceTagger":
         """The estimator that `save` or `ssl-seq fit` wrote, ready to predict."""
-        model = load_tagger(path)
+        model = load_model(path, "tagger")
         return cls(model.method, model.template, **model.marks._asdict(), **model.options)._holding(model)
 
     def __sklearn_tags__(self) -> Tags:
@@ -127,8 +124,7 @@ class SequenceTagger(MethodEstimator):
 
     @property
     def _model(self) -> Tagger:
-        check_is_fitted(self)
-        return self.model_
+        return self._fitted()
 
     def _holding(self, model: Tagger) -> "SequenceTagger":
         self.model_, self.classes_ = model, class_array(model.scheme.tags)

@@ -1,1 +1,1 @@
-"""Frames and tokens computed from raw data."""
+"""What frames are turned into before a method sees them. None of it needs labels."""

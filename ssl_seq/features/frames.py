@@ -1,68 +1,86 @@
-"""Frame features: pure transforms that are fitted on a pool, need no labels, and are kept in the fitted model."""
+"""A list of fitted views, as one pure map from sequences to sequences. It is kept in the fitted model."""
 
-import dataclasses
+from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Float
 
+from ssl_seq.core.linalg import matmul
 from ssl_seq.core.sequences import Sequences, from_padded
-from ssl_seq.features.streams import STREAMS, describe, sample_times
+from ssl_seq.features.sampling import Sampled, sampled
+from ssl_seq.features.view import View
 from ssl_seq.models.scorer import project
+from ssl_seq.runtime.devices import on_cpu
+from ssl_seq.runtime.programs import jit
 
-# "streams" is all three, and the sequence's length.
-FEATURE_KINDS = ("none", *STREAMS, "streams")
 _CPU_NUMBERS, _ACCELERATOR_NUMBERS = 2**20, 2**27  # In the largest array of one block of sequences.
+_NUMBERS_PER_SAMPLE, _NUMBERS_PER_CHANNEL = 512, 64  # About what a view makes of one sample.
+_LENGTH_BOUND = 4  # In deviations.
 
 
-@jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
-class FrameFeatures:
-    """Maps sequences to sequences. Except for "none", the results all have one length, of at most 24 frames."""
+class Reading(NamedTuple):
+    """How sequences are read for the views; see `sampled`."""
 
-    kind: str = dataclasses.field(metadata={"static": True})
-    parameters: dict[str, Array]
+    channels: Float[Array, "D kept"]
+    windows: Float[Array, "T L"]
+    outstanding: Float[Array, ""] | None
 
-    @property
-    def streams(self) -> tuple[str, ...]:
-        return STREAMS if self.kind == "streams" else (self.kind,)
+
+class FittedView(NamedTuple):
+    view: View
+    params: Any
+    mean: Float[Array, " W"]
+    axes: Float[Array, "W R"]
+
+
+class FrameFeatures(NamedTuple):
+    """Each sequence becomes T frames of its views' channels, side by side. With no views it stays as it is.
+
+    Attributes:
+      log_length: the centre and scale of one last channel, the sequence's log length, if there is one.
+    """
+
+    views: tuple[FittedView, ...] = ()
+    reading: Reading | None = None
+    log_length: Float[Array, "2"] | None = None
 
     @property
     def widths(self) -> tuple[int, ...]:
-        """How many of the result's channels each stream fills, in order."""
-        return tuple(self.parameters[f"{name}_axes"].shape[1] for name in self.streams)
+        """How many of the result's channels each view fills, in order."""
+        return tuple(fitted.axes.shape[1] for fitted in self.views)
 
     def __call__(self, batch: Sequences) -> Sequences:
-        return batch if self.kind == "none" else _transform(self, batch)
+        return _transform(self, batch) if self.views else batch
 
 
-@jax.jit
+def _describe(features: FrameFeatures, batch: Sampled) -> Float[Array, "N T channels"]:
+    parts = [matmul(view.frames(params, batch) - mean, axes) for view, params, mean, axes in features.views]
+    if features.log_length is not None:
+        center, scale = features.log_length
+        length = (jnp.log(jnp.maximum(batch.lengths, 1)) - center) * scale
+        length = jnp.clip(length, -_LENGTH_BOUND, _LENGTH_BOUND).astype(parts[0].dtype)
+        parts.append(jnp.broadcast_to(length[:, None, None], (*parts[0].shape[:2], 1)))
+    return jnp.concatenate(parts, -1)
+
+
+@jit
 def _transform(features: FrameFeatures, batch: Sequences) -> Sequences:
-    parameters = features.parameters
-    batch = project(batch, parameters["channels"])
-    chosen = sample_times(parameters, batch)
-
-    def transform_block(rows: Array) -> Array:
-        block = batch.take(rows)
-        streams = describe(parameters, block, chosen[rows]).streams
-        parts = [
-            jnp.matmul(streams[name] - parameters[f"{name}_mean"], parameters[f"{name}_axes"], precision="highest")
-            for name in features.streams
-        ]
-        if features.kind == "streams":
-            center, scale = parameters["log_length"]
-            length = jnp.clip((jnp.log(jnp.maximum(block.lengths, 1)) - center) * scale, -4, 4)
-            parts.append(jnp.broadcast_to(length[:, None, None], (*parts[0].shape[:2], 1)).astype(parts[0].dtype))
-        return jnp.concatenate(parts, -1)
-
-    numbers = parameters["windows"].shape[1] * max(512, 64 * batch.frames.shape[1])
-    most = max(1, (_CPU_NUMBERS if jax.default_backend() == "cpu" else _ACCELERATOR_NUMBERS) // numbers)
+    """A block of sequences at a time, and none for padding."""
+    assert features.reading is not None
+    channels, windows, outstanding = features.reading
+    read = sampled(project(batch, channels), windows, outstanding)
+    numbers = windows.shape[1] * max(_NUMBERS_PER_SAMPLE, _NUMBERS_PER_CHANNEL * channels.shape[1])
+    most = max(1, (_CPU_NUMBERS if on_cpu() else _ACCELERATOR_NUMBERS) // numbers)
     blocks = -(-batch.count // most)
-    rows = jnp.minimum(jnp.arange(blocks * -(-batch.count // blocks)), batch.count - 1).reshape(blocks, -1)
-    empty = jax.eval_shape(transform_block, rows[0])
+    size = -(-batch.count // blocks)
+    rows = jnp.minimum(jnp.arange(blocks * size), batch.count - 1).reshape(blocks, size)
+    shape = size, len(windows), sum(features.widths) + (features.log_length is not None)
 
     def unless_padding(rows: Array) -> Array:
-        return lax.cond(batch.lengths[rows].any(), transform_block, lambda _: jnp.zeros_like(empty), rows)
+        block = read.take(rows)
+        empty = jnp.zeros(shape, read.frames.dtype)
+        return lax.cond(block.lengths.any(), lambda: _describe(features, block), lambda: empty)
 
-    frames = lax.map(unless_padding, rows).reshape(-1, *empty.shape[1:])[: batch.count]
-    return from_padded(frames, jnp.where(batch.lengths > 0, frames.shape[1], 0))
+    frames = lax.map(unless_padding, rows).reshape(-1, *shape[1:])[: batch.count]
+    return from_padded(frames, jnp.where(batch.lengths > 0, len(windows), 0))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float, Int, Real
 
 _FENCE = 4.0  # The bulk ends here. In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
 _SAMPLE = 100_000
@@ -15,23 +16,26 @@ class Standardizer(NamedTuple):
     """Maps a channel to z = (x - center) * scale, and gives z a gentler slope past the bulk's bounds.
 
     Attributes:
-      center, scale: [D] the median, and the reciprocal of the bulk's deviation.
-      low, high: [D] the bulk's bounds, as values of z.
-      low_slope, high_slope: [D] the slopes past them. They are 0, which clips, unless many sequences go there.
+      center, scale: the median, and the reciprocal of the bulk's deviation.
+      low, high: the bulk's bounds, as values of z.
+      low_slope, high_slope: the slopes past them. They are 0, which clips, unless many sequences go there.
     """
 
-    center: np.ndarray
-    scale: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    low_slope: np.ndarray
-    high_slope: np.ndarray
+    center: Float[np.ndarray, " D"]
+    scale: Float[np.ndarray, " D"]
+    low: Float[np.ndarray, " D"]
+    high: Float[np.ndarray, " D"]
+    low_slope: Float[np.ndarray, " D"]
+    high_slope: Float[np.ndarray, " D"]
 
-    def __call__(self, frames: np.ndarray, dtype: type | np.dtype = np.float32) -> np.ndarray:
-        """Standardised `frames` [F, D]. NaN becomes the median."""
+    def __call__(
+        self, frames: Real[np.ndarray, "F D"], dtype: type | np.dtype = np.float32
+    ) -> Float[np.ndarray, "F D"]:
+        """The standardised `frames`. NaN becomes the median."""
         result = np.empty(frames.shape, dtype)
         block = max(1, 2**15 // frames.shape[1])  # Whole blocks as flat rows: numpy is slow along a short last axis.
-        tiled, has_tails = np.tile(np.stack(self), min(block, len(frames))), np.any([self.low_slope, self.high_slope])
+        tiled = np.tile(np.stack(self), min(block, len(frames)))
+        has_tails = np.any([self.low_slope, self.high_slope])
         for start in range(0, len(frames), block):
             values = frames[start : start + block].reshape(-1)
             center, scale, low, high, low_slope, high_slope = tiled[:, : len(values)]
@@ -91,8 +95,8 @@ def _fit_channel(channel: np.ndarray, starts: np.ndarray) -> tuple[float, ...]:
     return center, scale, low, high, _tail_slope(-troughs, -low), _tail_slope(peaks, high)
 
 
-def fit_standardizer(frames: np.ndarray, lengths: np.ndarray | None = None) -> Standardizer:
-    """Fits to `frames` [F, D], which are sequences of `lengths` [N] laid end to end. A constant channel becomes zero.
+def fit_standardizer(frames: Real[np.ndarray, "F D"], lengths: Int[np.ndarray, " N"] | None = None) -> Standardizer:
+    """Fits to `frames`, which are sequences of these `lengths` laid end to end. A constant channel becomes zero.
 
     Wild values that few sequences hold do not count, and will be clipped.
     """

@@ -1,5 +1,6 @@
 """A sweep's folder: its settings, and the results so far, from which it resumes."""
 
+import contextlib
 import csv
 import json
 from collections.abc import Mapping
@@ -10,8 +11,7 @@ import numpy as np
 
 from ssl_seq.io.files import naming, read_text
 from ssl_seq.io.writing import save_csv, save_json
-from ssl_seq.sweeps.results import Results, summarize
-from ssl_seq.sweeps.runner import Finished
+from ssl_seq.sweeps.results import Finished, Results, summarize
 
 FORMAT_VERSION = 1
 _OUTPUTS = ("results.csv", "curves.csv", "summary.csv", "results.png")
@@ -37,6 +37,9 @@ def open_folder(folder: Path, settings: Mapping[str, Any]) -> list[Finished]:
         save_json(folder / "settings.json", settings)
         return []
     stored = stored_settings(folder)
+    for name, options in settings["methods"].items():  # An option that a method has lost never had any effect.
+        with contextlib.suppress(KeyError, TypeError):
+            stored["methods"][name] = {option: stored["methods"][name][option] for option in options}
     if changed := [name for name in settings if name not in _INFORMATIVE and stored.get(name) != settings[name]]:
         raise ValueError(f"{folder} holds a sweep with other {', '.join(changed)}; choose another --output")
     return _read_curves(folder / "curves.csv") if (folder / "curves.csv").exists() else []

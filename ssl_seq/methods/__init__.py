@@ -1,1 +1,1 @@
-"""One file per method."""
+"""The paper's classifiers, one file each, and the free functions that they compose."""

@@ -3,65 +3,91 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
+from jaxtyping import Float
 
-from ssl_seq.methods.base import config
-from ssl_seq.methods.ssl_hcrf import Alternating
-from ssl_seq.methods.state import State
-from ssl_seq.models.hcrf import per_frame
-from ssl_seq.models.hmm import to_hcrf
+from ssl_seq.methods.discriminative import fit_hcrf, logits_of
+from ssl_seq.methods.generative import Pair, fit_hmm
+from ssl_seq.methods.hcrf import SupervisedHcrf
+from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
+from ssl_seq.methods.pool import label_pool, unless_supervised
+from ssl_seq.models.hcrf import Hcrf, per_frame
+from ssl_seq.models.hmm import Hmm, to_hcrf
 from ssl_seq.models.scorer import Expert, Scorer
-from ssl_seq.training.em import em_step, fit_em
-from ssl_seq.training.losses import misfit, pull
-from ssl_seq.training.minimize import minimize
-from ssl_seq.training.pseudo_labels import rank_within
+from ssl_seq.training.em import Prior, em_step, fit_em
+from ssl_seq.training.folds import can_be_held_out, class_folds, out_of_fold
+from ssl_seq.training.losses import cross_entropy, pull
+from ssl_seq.training.method import Method
+from ssl_seq.training.minimize import minimize_with_losses
+from ssl_seq.training.options import config, option, options_of
 from ssl_seq.training.task import Task
 
+_FOLDS = 2
+_USUAL_SHARE = 0.5
+_SHARE_STEPS, _SHARE_RATE = 50, 0.1
 
-class Combination(NamedTuple):
-    shares: Array  # [2] of the HCRF and the HMM
-    held_out: Array  # [L, C] logits of each labeled sequence, from an HCRF that did not see it
+
+class CascadeState(NamedTuple):
+    hmm: Hmm
+    hcrf: Hcrf  # The supervised one.
+    prior: Prior
+    objective: Float[Array, "*rounds"]  # The held-out labels' log-likelihood, with the shares' log prior.
+    shares: Float[Array, "2"]  # Of the HCRF and the HMM.
+    held_out: Float[Array, "L C"]  # Each labeled sequence's logits, from an HCRF that did not see it.
 
 
 @config
-class Cascade(Alternating):
+class Cascade(HmmOptions, PoolOptions, HcrfOptions, Method):
     """Each round the combination labels the pool, the HMM is refitted, and the shares are fitted on held-out scores."""
 
-    def models(self, state: State) -> dict[str, Scorer]:
-        shares = state.extra.shares
-        return {"hcrf": Scorer((Expert(state.hcrf, shares[0]), Expert(to_hcrf(state.hmm), shares[1])))}
+    rounds: int = option(5, "Rounds of training the pair.")
 
-    def init(self, task: Task, start: State) -> State:
+    @property
+    def start(self) -> Method:
+        return SupervisedHcrf(**options_of(self, SupervisedHcrf))
+
+    @property
+    def step_count(self) -> int:
+        return self.rounds
+
+    def models(self, state: CascadeState) -> dict[str, Scorer]:
+        experts = Expert(state.hcrf, state.shares[0]), Expert(to_hcrf(state.hmm), state.shares[1])
+        return {"hcrf": Scorer(experts)}
+
+    def init(self, task: Task, start: Pair) -> CascadeState:
         labeled = task.labeled
-        fold = rank_within(labeled.labels, labeled.weights) % 2
+        folds = class_folds(labeled.labels, labeled.weights, _FOLDS)
 
-        def logits_without(left_out: Array) -> Array:
-            rest = labeled._replace(weights=labeled.weights * (fold != left_out))
-            hcrf = self.fit_hcrf(self.fit_hmm(rest, task.class_count)[0], rest, task.key)
-            return self.logits(hcrf, labeled.sequences)
+        def logits_without(fold: Array) -> Array:
+            rest = labeled._replace(weights=labeled.weights * (folds != fold))
+            hcrf, _ = fit_hcrf(self, fit_hmm(self, rest, task.class_count).hmm, rest, task.key)
+            return logits_of(self, hcrf, labeled.sequences)
 
-        held_out = lax.map(logits_without, jnp.arange(2))[fold, jnp.arange(len(fold))]
-        return start._replace(extra=Combination(jnp.array([1, 0], held_out.dtype), held_out))
+        held_out = out_of_fold(logits_without, folds, _FOLDS)
+        return CascadeState(*start, jnp.array([1, 0], held_out.dtype), held_out)
 
-    def step(self, task: Task, state: State) -> State:
+    def step(self, task: Task, state: CascadeState) -> CascadeState:
         if not task.has_unlabeled:
             return state
-        logits = self.sharpness * per_frame(self.models(state)["hcrf"](task.pool), task.pool)
-        assignment = self.assignment(task, logits)
+        logits = self.sharpness * per_frame(self.scorer(state)(task.pool), task.pool)
+        assignment = label_pool(self, task, logits)
         hmm = fit_em(state.hmm, task.pool, assignment, state.prior, self.em_steps)
         unlabeled = assignment._replace(weights=(assignment.weights.T * ~task.is_labeled).T)
-        blind = to_hcrf(em_step(hmm, task.pool, unlabeled, state.prior))
-        experts = jnp.stack([state.extra.held_out, self.logits(blind, task.labeled.sequences)], -1)
-        extra = state.extra._replace(shares=_fit_shares(experts, task))
-        return self.unless_supervised(task, state._replace(hmm=hmm, extra=extra), state)
+        without_labels = to_hcrf(em_step(hmm, task.pool, unlabeled, state.prior))
+        shares, objective = _fit_shares(task, state.held_out, logits_of(self, without_labels, task.labeled.sequences))
+        new = state._replace(hmm=hmm, shares=shares, objective=objective)
+        return unless_supervised(task, self.unlabeled_weight, new, state)
 
 
-def _fit_shares(experts: Array, task: Task) -> Array:
-    """Positive weights on `experts` [L, C, 2]. A class's only label cannot be held out, so it has no say."""
-    weights = task.labeled.weights * (jnp.bincount(task.labels, length=task.class_count)[task.labels] > 1)
+def _fit_shares(task: Task, *experts: Float[Array, "L C"]) -> tuple[Float[Array, " E"], Float[Array, ""]]:
+    """Positive weights on the `experts`' logits, and the objective that they reach."""
+    logits, (_, labels, weights) = jnp.stack(experts, -1), task.labeled
+    weights *= can_be_held_out(labels, weights, task.class_count)
 
-    def loss(log_shares: Array, key: Array) -> Array:
-        logits = (experts * jnp.exp(log_shares) / 2).sum(-1)
-        return (weights * misfit(logits, task.labels)).sum() + pull(log_shares, 1.0)
+    def loss(log_factors: Array, key: Array) -> Array:
+        combined = (logits * _USUAL_SHARE * jnp.exp(log_factors)).sum(-1)
+        return (weights * cross_entropy(combined, labels)).sum() + pull(log_factors, 1.0)
 
-    return jnp.exp(minimize(loss, jnp.zeros(2, experts.dtype), task.key, 50, learning_rate=0.1)) / 2
+    zeros = jnp.zeros(len(experts), logits.dtype)
+    log_factors, losses = minimize_with_losses(loss, zeros, task.key, _SHARE_STEPS, "adam", _SHARE_RATE)
+    return _USUAL_SHARE * jnp.exp(log_factors), -losses[-1]

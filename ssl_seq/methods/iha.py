@@ -4,50 +4,67 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
+from jax.tree_util import Partial
+from jaxtyping import Float, Int
 
-from ssl_seq.core.sequences import Sequences
-from ssl_seq.methods.base import Method, config, option
-from ssl_seq.methods.ssl_hcrf import Alternating, SslHcrf
-from ssl_seq.methods.state import State
-from ssl_seq.training.em import fit_em
+from ssl_seq.methods.discriminative import fit_hcrf, logits_of
+from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
+from ssl_seq.methods.pool import refit_hmm, unless_supervised
+from ssl_seq.methods.ssl_hcrf import SslHcrf
+from ssl_seq.models.hcrf import Hcrf
+from ssl_seq.models.hmm import Hmm
+from ssl_seq.training.em import Prior
+from ssl_seq.training.method import Method
+from ssl_seq.training.minimize import last
+from ssl_seq.training.options import config, option, options_of
 from ssl_seq.training.task import Task
 
 
-class PseudoLabels(NamedTuple):
-    classes: Array  # [N]
-    changed: Array  # The share of the unlabeled sequences whose class changed in the last round.
+class IhaState(NamedTuple):
+    hmm: Hmm
+    hcrf: Hcrf
+    prior: Prior
+    objective: Float[Array, "*rounds"]  # Eq. 9, as the round's HCRF ends.
+    classes: Int[Array, " N"]  # The pseudo-labels.
+    changed: Float[Array, ""]  # The share of them that the last round changed.
 
 
 @config
-class Iha(Alternating):
+class Iha(HmmOptions, PoolOptions, HcrfOptions, Method):
     """Each round the HCRF labels the pool, the HMM is refitted to it, and a new HCRF is anchored at that HMM."""
 
     reports = ("hmm", "hcrf")
 
+    rounds: int = option(5, "Rounds of training the pair.")
     retrain_steps: int = option(4, "EM steps in each round.")
-    settle: float | None = option(
-        None, "Stop once no more than this share of the pseudo-labels changes in a round.", high=1
-    )
+    settle: float | None = option(None, "Stop once at most this share of the pseudo-labels changes in a round.", high=1)
 
     @property
-    def start(self) -> Method | None:
-        return self.narrowed(SslHcrf)
+    def start(self) -> Method:
+        return SslHcrf(**options_of(self, SslHcrf))
 
-    def pool_logits(self, state: State, batch: Sequences) -> Array:
-        return self.logits(state.hcrf, batch)
+    @property
+    def step_count(self) -> int:
+        return self.rounds
 
-    def init(self, task: Task, start: State) -> State:
-        return start._replace(extra=PseudoLabels(jnp.full(task.pool.count, -1), jnp.array(jnp.inf, task.weights.dtype)))
+    @property
+    def can_stream(self) -> bool:
+        return self.start.can_stream and self.settle is None
 
-    def step(self, task: Task, state: State) -> State:
+    def init(self, task: Task, start: Pair) -> IhaState:
+        return IhaState(*start, jnp.full(task.pool.count, -1), jnp.array(jnp.inf, task.weights.dtype))
+
+    def step(self, task: Task, state: IhaState) -> IhaState:
         if not task.has_unlabeled:
             return state
-        logits = task.constrain(self.pool_logits(state, task.pool))
-        hmm = fit_em(state.hmm, task.pool, self.assignment(task, logits), state.prior, self.retrain_steps)
-        classes, weights = logits.argmax(1), task.unlabeled_weights
-        changed = (weights * (classes != state.extra.classes)).sum() / (weights.sum() + 1e-9)
-        hcrf = self.fit_hcrf(hmm, task.labeled, task.key)
-        return self.unless_supervised(task, State(hmm, hcrf, state.prior, PseudoLabels(classes, changed)), state)
+        teacher = Partial(logits_of, self, state.hcrf)
+        hmm, classes, _ = refit_hmm(self, task, teacher, state.hmm, state.prior, self.retrain_steps)
+        hcrf, objective = fit_hcrf(self, hmm, task.labeled, task.key)
+        weights = task.unlabeled_weights
+        changed = (weights * (classes != state.classes)).sum() / (weights.sum() + 1e-9)
+        new = IhaState(hmm, hcrf, state.prior, last(objective), classes, changed)
+        return unless_supervised(task, self.unlabeled_weight, new, state)
 
-    def has_settled(self, state: State) -> Array | bool:
-        return False if self.settle is None else state.extra.changed <= self.settle
+    def has_settled(self, state: IhaState) -> Array | bool:
+        return False if self.settle is None else state.changed <= self.settle

@@ -5,19 +5,38 @@ import math
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.tree_util import Partial
+from jaxtyping import Float
 
-from ssl_seq.methods.base import config, option
-from ssl_seq.methods.entropy_hcrf import PenalizedHcrf
+from ssl_seq.methods.discriminative import fit_hcrf, unlabeled_minibatch
+from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
+from ssl_seq.methods.ssl_hmm import SslHmm
+from ssl_seq.models.hcrf import Hcrf
 from ssl_seq.training.losses import entropy
+from ssl_seq.training.method import Method
+from ssl_seq.training.options import config, option, options_of
+from ssl_seq.training.task import Task
 
 
 @config
-class MutualInformationHcrf(PenalizedHcrf):
+class MutualInformationHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
     information_weight: float = option(
         1.0, "Reward for the mutual information, beside the labels' mean loss. Negative penalises it.", low=-math.inf
     )
 
-    def penalty(self, logits: Array, weights: Array) -> Array:
-        votes = (weights[:, None] * jax.nn.softmax(logits)).sum(0)
-        information = weights.sum() * entropy(jnp.log(votes + 1e-9)) - (weights * entropy(logits)).sum()
-        return -self.information_weight * information
+    @property
+    def start(self) -> Method:
+        return SslHmm(**options_of(self, SslHmm))
+
+    def init(self, task: Task, start: Pair) -> Pair:
+        hcrf, objective = fit_hcrf(self, start.hmm, task.labeled, task.key, Partial(_ignorance, self, task))
+        return start._replace(hcrf=hcrf, objective=objective)
+
+
+def _ignorance(method: MutualInformationHcrf, task: Task, hcrf: Hcrf, key: Array) -> Float[Array, ""]:
+    """-information_weight sum_n w_n (H(y) - H(y | x_n))."""
+    logits, weights = unlabeled_minibatch(method, task, method.unlabeled_weight, hcrf, key)
+    votes = (weights[:, None] * jax.nn.softmax(logits)).sum(0)
+    information = weights.sum() * entropy(jnp.log(votes + 1e-9)) - (weights * entropy(logits)).sum()
+    return -method.information_weight * information

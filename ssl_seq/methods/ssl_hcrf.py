@@ -1,31 +1,24 @@
 """`ssl_hcrf`: a supervised HCRF that is anchored at the semi-supervised HMM. It is IHA's first round."""
 
-from ssl_seq.methods.base import Method, config, option
-from ssl_seq.methods.hcrf import SupervisedHcrf
+from ssl_seq.methods.discriminative import fit_hcrf
+from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
+from ssl_seq.training.method import Method
+from ssl_seq.training.options import config, options_of
+from ssl_seq.training.task import Task
 
 
 @config
-class SslHcrf(SupervisedHcrf, SslHmm):
+class SslHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
     @property
-    def start(self) -> Method | None:
-        return self.narrowed(SslHmm)
-
-    @property
-    def step_count(self) -> int:
-        return 0
-
-
-@config
-class Alternating(SslHcrf):
-    """Trains the pair in rounds, from the supervised HCRF unless a subclass names another start."""
-
-    rounds: int = option(5, "Rounds of training the pair.")
+    def start(self) -> Method:
+        return SslHmm(**options_of(self, SslHmm))
 
     @property
-    def start(self) -> Method | None:
-        return self.narrowed(SupervisedHcrf)
+    def can_stream(self) -> bool:
+        return self.start.can_stream
 
-    @property
-    def step_count(self) -> int:
-        return self.rounds
+    def init(self, task: Task, start: Pair) -> Pair:
+        hcrf, objective = fit_hcrf(self, start.hmm, task.labeled, task.key)
+        return start._replace(hcrf=hcrf, objective=objective)

@@ -1,47 +1,38 @@
 """`tradeoff`: one HMM, trained on a blend of its conditional and joint likelihoods (Bouchard 2007)."""
 
-import jax
-import jax.numpy as jnp
 import optax
 from jax import Array
 
-from ssl_seq.methods.base import config, option
-from ssl_seq.methods.ssl_hcrf import SslHcrf
-from ssl_seq.methods.state import State
-from ssl_seq.models.hcrf import class_scores
+from ssl_seq.methods.discriminative import blend_losses, descend
+from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.options import DescentOptions, HmmOptions, PoolOptions
+from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.models.hmm import Hmm, displace, to_hcrf
-from ssl_seq.training.em import Prior, blur, log_prior
+from ssl_seq.training.method import Method
+from ssl_seq.training.options import config, option, options_of
 from ssl_seq.training.task import Task
 
 
 @config
-class Blend(SslHcrf):
-    """Descends from the semi-supervised HMM on an objective with a generative and a discriminative part."""
+class Tradeoff(HmmOptions, PoolOptions, DescentOptions, Method):
+    """Maximises d log p(y | x) + (1 - d) log p(x, y), where d is `discriminative_weight`."""
 
-    def generative_loss(self, hmm: Hmm, prior: Prior, task: Task, key: Array) -> Array:
-        """Minus the objective of mixture EM (Eq. 1), per frame of a mean sequence, like the conditional loss."""
-        rows, batch, scale = task.minibatch(key, self.minibatch_size(task.pool.count))
-        scores = task.constrain(class_scores(blur(to_hcrf(hmm), prior.floor), batch), rows)
-        likelihood = scale * (self.weights(task)[rows] * jax.nn.logsumexp(scores, 1)).sum()
-        return -self.sharpness * (likelihood + log_prior(hmm, prior)) / task.labeled.sequences.lengths.mean()
-
-    def discriminative_loss(self, hmm: Hmm, task: Task, key: Array) -> Array:
-        lengths = task.labeled.sequences.lengths
-        weights = self.weights(task)[task.rows] * lengths / jnp.mean(lengths)
-        return self.labeled_loss(to_hcrf(hmm), task.labeled._replace(weights=weights), key)
-
-
-@config
-class Tradeoff(Blend):
     reports = ("hmm",)
 
     discriminative_weight: float = option(0.9, "The conditional likelihood's share of the objective.", high=1)
 
-    def init(self, task: Task, start: State) -> State:
-        def loss(offset: Hmm, key: Array) -> Array:
-            hmm, share = displace(start.hmm, offset), self.discriminative_weight
-            generative = self.generative_loss(hmm, start.prior, task, key)
-            return share * self.discriminative_loss(hmm, task, key) + (1 - share) * generative
+    @property
+    def start(self) -> Method:
+        return SslHmm(**options_of(self, SslHmm))
 
-        hmm = displace(start.hmm, self.descend(loss, optax.tree.zeros_like(start.hmm), task.key, task.pool.count))
-        return State(hmm, to_hcrf(hmm), start.prior)
+    def init(self, task: Task, start: Pair) -> Pair:
+        joint_loss, conditional_loss = blend_losses(self, task, self.unlabeled_weight, start.prior)
+        share = self.discriminative_weight
+
+        def loss(offset: Hmm, key: Array) -> Array:
+            hmm = displace(start.hmm, offset)
+            return share * conditional_loss(hmm, key) + (1 - share) * joint_loss(hmm, key)
+
+        offset, objective = descend(self, loss, optax.tree.zeros_like(start.hmm), task.key, task.pool.count)
+        hmm = displace(start.hmm, offset)
+        return Pair(hmm, to_hcrf(hmm), start.prior, objective)

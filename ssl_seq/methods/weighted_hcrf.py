@@ -2,27 +2,41 @@
 
 import jax
 import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float
 
-from ssl_seq.methods.base import config
-from ssl_seq.methods.ssl_hcrf import SslHcrf
-from ssl_seq.methods.state import State
-from ssl_seq.models.hcrf import class_scores
-from ssl_seq.training.pseudo_labels import pool_matters
-from ssl_seq.training.task import Task
+from ssl_seq.methods.discriminative import fit_hcrf
+from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
+from ssl_seq.methods.pool import unless_supervised
+from ssl_seq.methods.ssl_hmm import SslHmm
+from ssl_seq.models.hcrf import Hcrf, class_scores
+from ssl_seq.training.method import Method
+from ssl_seq.training.options import config, options_of
+from ssl_seq.training.task import Labeled, Task
 
 
 @config
-class WeightedHcrf(SslHcrf):
-    """The density is taken per frame, since that of whole sequences puts all weight on one.
+class WeightedHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
+    @property
+    def start(self) -> Method:
+        return SslHmm(**options_of(self, SslHmm))
 
-    It has mean one in each class, or compact classes would outweigh the others.
-    """
-
-    def init(self, task: Task, start: State) -> State:
+    def init(self, task: Task, start: Pair) -> Pair:
         labeled = task.labeled
-        log_density = jax.nn.logsumexp(class_scores(start.hcrf, labeled.sequences), 1) / labeled.sequences.lengths
-        is_member = labeled.labels[:, None] == jnp.arange(task.class_count)
-        shares = jax.nn.softmax((log_density + jnp.log(labeled.weights))[:, None], 0, where=is_member)
-        weights = jnp.nan_to_num(shares * (is_member * labeled.weights[:, None]).sum(0)).sum(1)
-        weights = jnp.where(pool_matters(task, self.weights(task)), weights, labeled.weights)
-        return start._replace(hcrf=self.fit_hcrf(start.hmm, labeled._replace(weights=weights), task.key))
+        weights = unless_supervised(task, self.unlabeled_weight, _by_density(start.hcrf, labeled), labeled.weights)
+        hcrf, objective = fit_hcrf(self, start.hmm, labeled._replace(weights=weights), task.key)
+        return start._replace(hcrf=hcrf, objective=objective)
+
+
+def _by_density(mapped_hmm: Hcrf, labeled: Labeled) -> Float[Array, " L"]:
+    """w p(x)^(1 / T), scaled so that each class keeps its weight.
+
+    The density of whole sequences would put all weight on one, and compact classes would outweigh the others.
+    """
+    sequences, labels, weights = labeled
+    log_density = jax.nn.logsumexp(class_scores(mapped_hmm, sequences), 1) / sequences.lengths
+    is_member = labels[:, None] == jnp.arange(len(mapped_hmm.bias))
+    shares = jax.nn.softmax((log_density + jnp.log(weights))[:, None], 0, where=is_member)
+    class_weights = (is_member * weights[:, None]).sum(0)
+    return jnp.nan_to_num(shares * class_weights).sum(1)

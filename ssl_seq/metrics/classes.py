@@ -1,17 +1,6 @@
-"""How well classes were predicted, and how well the confidence in them was judged."""
-
-from collections.abc import Sequence
-from typing import Any
+"""How well the confidence in predicted classes was judged."""
 
 import numpy as np
-
-
-def confusion(truth: Sequence[Any], predicted: Sequence[Any]) -> tuple[list[Any], np.ndarray]:
-    """The classes of either list, and [true, predicted] counts."""
-    classes = sorted({*truth, *predicted}, key=str)
-    codes, counts = {label: code for code, label in enumerate(classes)}, np.zeros((len(classes),) * 2, int)
-    np.add.at(counts, ([codes[x] for x in truth], [codes[x] for x in predicted]), 1)
-    return classes, counts
 
 
 def calibration_error(confidence: np.ndarray, is_right: np.ndarray, bins: int = 10) -> float:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssl_seq.features.tokens.scheme import marks_spans, parse_span_tag, span_starts
+from ssl_seq.tagging.scheme import marks_spans, parse_span_tag, span_starts
 
 Truth = Sequence[Sequence[Any] | None]  # None is an unknown tag, or an untagged sentence.
 Predicted = Sequence[Sequence[Any]]

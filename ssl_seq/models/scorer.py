@@ -4,34 +4,36 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
+from jaxtyping import Float
 
+from ssl_seq.core.linalg import matmul
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.models.hcrf import Hcrf, class_scores
-from ssl_seq.models.summary import SummaryWeights
+from ssl_seq.models.hmm import Hmm, to_hcrf
 
 
-def project(batch: Sequences, projection: Array | None) -> Sequences:
-    """The frames times `projection` [D, D'], if there is one."""
-    return batch if projection is None else batch.with_frames(jnp.matmul(batch.frames, projection, precision="highest"))
+def project(batch: Sequences, projection: Float[Array, "D W"] | None) -> Sequences:
+    """The frames times the `projection`, if there is one."""
+    return batch if projection is None else batch.with_frames(matmul(batch.frames, projection))
 
 
 class Expert(NamedTuple):
     weights: Hcrf
-    share: Array  # What its class scores are multiplied by.
-    projection: Array | None = None
+    share: Float[Array, ""]  # What its class scores are multiplied by.
+    projection: Float[Array, "D W"] | None = None
+
+    def __call__(self, batch: Sequences) -> Float[Array, "N C"]:
+        return self.share * class_scores(self.weights, project(batch, self.projection))
 
 
 class Scorer(NamedTuple):
     experts: tuple[Expert, ...]
-    summary: SummaryWeights | None = None
 
     @staticmethod
-    def of(weights: Hcrf) -> "Scorer":
+    def of(model: Hmm | Hcrf) -> "Scorer":
+        weights = to_hcrf(model) if isinstance(model, Hmm) else model
         return Scorer((Expert(weights, jnp.ones((), weights.bias.dtype)),))
 
-    def __call__(self, batch: Sequences) -> Array:
-        """[N, C] class scores."""
-        scores = [share * class_scores(weights, project(batch, matrix)) for weights, share, matrix in self.experts]
-        if self.summary is not None:
-            scores.append(self.summary(batch))
-        return sum(scores[1:], scores[0])
+    def __call__(self, batch: Sequences) -> Float[Array, "N C"]:
+        first, *others = (expert(batch) for expert in self.experts)
+        return sum(others, first)

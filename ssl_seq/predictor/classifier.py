@@ -9,18 +9,21 @@ import jax
 import numpy as np
 from jax import Array
 
+from ssl_seq.auto.experts import Blend
 from ssl_seq.core.sequences import Sequences, from_flat, unpack
 from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures
+from ssl_seq.features.sampling import stretch_index
 from ssl_seq.features.standardize import Standardizer
 from ssl_seq.io import Corpus, ReadOptions, match_channels
 from ssl_seq.io.timing import Timing, retimed
 from ssl_seq.models.hcrf import align, frame_logits, per_frame
 from ssl_seq.models.hmm import Hmm, to_hcrf
 from ssl_seq.models.scorer import Scorer, project
-from ssl_seq.predictor.blocks import even_blocks
-from ssl_seq.predictor.progress import counted
-from ssl_seq.sweeps.threads import map_side_by_side
+from ssl_seq.predictor.blocks import map_blocks
+from ssl_seq.predictor.fitting import History
+from ssl_seq.predictor.targets import class_array
+from ssl_seq.runtime.programs import jit
 
 _BLOCK_FRAMES = 2**17  # The memory of larger blocks goes back to the system each time, which is slow.
 
@@ -30,24 +33,23 @@ def misfits(hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:
     return -frame_logits(to_hcrf(hmm), project(batch, scorer.experts[0].projection)).max(1)
 
 
-@jax.jit
+@jit
 def _frame_scores(features: FrameFeatures, scorer: Scorer, batch: Sequences) -> Array:
     batch = features(batch)
     return per_frame(scorer(batch), batch)
 
 
-@jax.jit
+@jit
 def _misfits(features: FrameFeatures, hmm: Hmm, scorer: Scorer, batch: Sequences) -> Array:
     return misfits(hmm, scorer, features(batch))
 
 
-@jax.jit
+@jit
 def _paths(features: FrameFeatures, scorer: Scorer, batch: Sequences) -> tuple[Sequences, Array]:
     batch, (weights, _, projection) = features(batch), scorer.experts[0]
     classes = scorer(batch).argmax(1)
-    return batch.with_frames(align(weights, project(batch, projection), classes)), place_in_chain(weights.chain)[
-        classes
-    ]
+    states = align(weights, project(batch, projection), classes)
+    return batch.with_frames(states), place_in_chain(weights.chain)[classes]
 
 
 def standardized(
@@ -58,8 +60,7 @@ def standardized(
 
 def _stretched(path: np.ndarray, used: int, length: int) -> np.ndarray:
     """A path over resampled frames, laid on the first `used` of the `length` given ones. Padding keeps its end."""
-    frames = np.minimum(np.arange(length), used - 1)
-    return path[(2 * frames + 1) * len(path) // (2 * used)]
+    return np.pad(path[stretch_index(used, len(path))], (0, length - used), "edge")
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -75,7 +76,7 @@ class Classifier:
       options: every option of the method, as it was fitted.
       channels: the channels' names, if the training data had them.
       scorer: what predicts: the discriminative half of a pair.
-      hmm: the generative half, on the frames that the scorer's first expert sees.
+      hmm: the generative half, if there is one, on the frames that the scorer's first expert sees.
       sharpness: what per-frame scores are multiplied by, to get calibrated logits.
       usual_misfit: the median and the spread of `misfits` on the training sequences.
       reading: what is remembered of how the training data was read, for reading the model's input alike.
@@ -85,21 +86,26 @@ class Classifier:
 
     method: str
     options: Mapping[str, Any]
-    classes: np.ndarray
+    history: History
+    class_names: tuple[Any, ...]
     channels: tuple[str, ...] | None
     standardizer: Standardizer
     features: FrameFeatures
-    scorer: Scorer
-    hmm: Hmm
+    scorer: Scorer | Blend
+    hmm: Hmm | None
     sharpness: float
     usual_misfit: tuple[float, float]
     reading: ReadOptions
     timing: Timing | None
     digests: np.ndarray
 
+    @functools.cached_property
+    def classes(self) -> np.ndarray:
+        return class_array(list(self.class_names))
+
     def read_options(self, options: ReadOptions) -> ReadOptions:
         """The `options` for reading this model's input."""
-        classes = self.reading.marks.keeping(self.classes.tolist()).class_labels
+        classes = self.reading.marks.keeping(self.class_names).class_labels
         channels = self.reading.channels or self.channels
         return options.following(dataclasses.replace(self.reading, class_labels=tuple(classes), channels=channels))
 
@@ -121,11 +127,15 @@ class Classifier:
 
     def novelty(self, corpus: Corpus) -> np.ndarray:
         """[N] how much worse than a typical training sequence each fits its best class, in robust deviations."""
+        if self.hmm is None:
+            raise ValueError(f"Novelty needs an HMM, but the state of {self.method} has no field `hmm`.")
         found = self._rows(corpus, lambda batch: _misfits(self.features, self.hmm, self.scorer, batch))
         return (found - self.usual_misfit[0]) / self.usual_misfit[1]
 
     def alignments(self, corpus: Corpus) -> list[np.ndarray]:
         """For each sequence, [T] each frame's state on the best path through its predicted class."""
+        if not hasattr(self.scorer, "experts"):
+            raise ValueError(f"{self.method} does not score with HCRFs, so it has no states to align.")
         paths: list[np.ndarray] = []
         for count, (states, places) in self._by_block(corpus, functools.partial(_paths, self.features, self.scorer)):
             paths += [place[path] for path, place in zip(unpack(states)[:count], places, strict=False)]
@@ -140,9 +150,9 @@ class Classifier:
         corpus = self.conformed(corpus)
         bounds = np.concatenate([[0], np.cumsum(corpus.lengths)])
 
-        def run(block: slice) -> tuple[int, Any]:
-            frames, lengths = corpus.frames[bounds[block.start] : bounds[block.stop]], corpus.lengths[block]
-            return len(lengths), jax.device_get(function(standardized(self.standardizer, frames, lengths, coarse=True)))
+        def run(block: slice) -> Any:
+            frames = corpus.frames[bounds[block.start] : bounds[block.stop]]
+            return function(standardized(self.standardizer, frames, corpus.lengths[block], coarse=True))
 
-        blocks = even_blocks(corpus.lengths, _BLOCK_FRAMES)
-        return map_side_by_side(counted("Scoring blocks of sequences", run, len(blocks)), blocks)
+        results = map_blocks(run, corpus.lengths, _BLOCK_FRAMES, "Scoring blocks of sequences")
+        return [(block.stop - block.start, result) for block, result in results]

@@ -1,7 +1,6 @@
 """Fits a classifier to a corpus, and calibrates it."""
 
 import contextlib
-import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,28 +10,29 @@ from jax import Array
 
 from ssl_seq.core.labels import Marks
 from ssl_seq.core.sequences import Sequences
-from ssl_seq.core.sharding import device_mesh
-from ssl_seq.features.standardize import Standardizer, fit_standardizer
+from ssl_seq.features.standardize import fit_standardizer
 from ssl_seq.io import Corpus, ReadOptions, as_corpus, match_channels
 from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_model_size
 from ssl_seq.io.timing import Timing, fit_timing, retimed
-from ssl_seq.methods.classifier import ClassifierMethod
-from ssl_seq.methods.driver import fit
-from ssl_seq.methods.hmm import SupervisedHmm, states_for
-from ssl_seq.methods.making import make_methods
+from ssl_seq.methods.hmm import SupervisedHmm
+from ssl_seq.methods.options import states_for
 from ssl_seq.methods.registry import METHODS
-from ssl_seq.methods.state import State
-from ssl_seq.methods.streamed import fit_streamed
-from ssl_seq.models.hcrf import frame_logits, per_frame
-from ssl_seq.models.scorer import Scorer
+from ssl_seq.models.hcrf import per_frame
+from ssl_seq.models.hmm import Hmm
 from ssl_seq.predictor.classifier import Classifier, misfits, standardized
 from ssl_seq.predictor.digests import sequence_digests
-from ssl_seq.predictor.programs import make_room
-from ssl_seq.predictor.progress import fit_with_progress, report
+from ssl_seq.predictor.fitting import fit_in_stages
+from ssl_seq.predictor.progress import report
 from ssl_seq.predictor.targets import Targets, encode_targets
-from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
+from ssl_seq.runtime.devices import on_all_devices
+from ssl_seq.runtime.programs import jit, make_room
+from ssl_seq.runtime.threads import map_in_threads
 from ssl_seq.training.calibration import sharpness_for
+from ssl_seq.training.driver import fit, stages
+from ssl_seq.training.folds import deal_rows
+from ssl_seq.training.making import make_methods
+from ssl_seq.training.method import Method
 from ssl_seq.training.task import Task, make_task
 
 _SHARDED_CELLS = 20_000_000  # A smaller fit is faster on one device.
@@ -40,42 +40,8 @@ _STREAMED_FRAMES = 2**19
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 100
 _MOST_HELD_OUT = 512
-_frame_logits = jax.jit(lambda weights, pool, rows: frame_logits(weights, pool.take(rows, distinct=True)))
-_sharpness_for = jax.jit(sharpness_for)
-
-
-@jax.jit
-def _score_pool(method: ClassifierMethod, state: State, pool: Sequences) -> tuple[Scorer, Array, Array]:
-    scorer = method.models(state)[method.reports[-1]]
-    sample = np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT]
-    return scorer, per_frame(scorer(pool), pool), misfits(state.hmm, scorer, pool.take(sample, distinct=True))
-
-
-def _calibrate(method: SupervisedHmm, task: Task, pool_scores: np.ndarray) -> float:
-    """The sharpness that suits supervised HMMs on labels that they were not given.
-
-    Hiding a label by its weight reuses the first stage's program. A class's last label is never hidden.
-    """
-    rows, labels, weights = jax.device_get((task.rows, task.labels, task.weights))
-    order = np.random.default_rng(0).permutation(np.flatnonzero(weights[rows]))
-    order = order[np.bincount(labels[order], minlength=task.class_count)[labels[order]] > 1]
-    if not len(order):
-        sample = np.random.default_rng(0).permutation(pool_scores)[:_MOST_HELD_OUT]
-        return float(_sharpness_for(sample, np.zeros_like(sample)))
-    order = order[np.argsort(labels[order], kind="stable")]
-
-    def held_out(fold: int) -> tuple[np.ndarray, np.ndarray]:
-        hidden = order[fold::_FOLDS]
-        hidden = hidden[:: -(-len(hidden) // _MOST_HELD_OUT)]
-        visible = np.where(np.isin(np.arange(len(weights)), rows[hidden]), 0, weights).astype(weights.dtype)
-        state = fit(method.narrowed(SupervisedHmm), task._replace(weights=jax.device_put(visible)))
-        # Every fold scores as many rows, so that all share one program.
-        padded = np.r_[hidden, np.setdiff1d(order, hidden)][: min(-(-len(order) // _FOLDS), _MOST_HELD_OUT)]
-        scores = np.asarray(_frame_logits(state.hcrf, task.pool, rows[padded]))
-        return scores[: len(hidden)], np.eye(task.class_count)[labels[hidden]]
-
-    folds = range(min(_FOLDS, len(order), -(-_FOLDS * _ENOUGH_HELD_OUT // len(order))))
-    return float(_sharpness_for(*map(np.concatenate, zip(*map_side_by_side(held_out, folds), strict=True))))
+_ONE_DEVIATION, _LEAST_SPREAD = 0.84, 0.05  # Of the misfits: a quantile, and nats per frame.
+_make_task, _sharpness_for = jit(make_task, static="class_count"), jit(sharpness_for)
 
 
 def training_set(corpus: Corpus, marks: Marks, given: Any = None) -> tuple[Corpus, Targets]:
@@ -87,34 +53,16 @@ def training_set(corpus: Corpus, marks: Marks, given: Any = None) -> tuple[Corpu
     return kept, encode_targets(kept.labels)
 
 
-def _all_devices(cells: int) -> contextlib.AbstractContextManager:
-    return (
-        jax.set_mesh(device_mesh()) if jax.device_count() > 1 and cells > _SHARDED_CELLS else contextlib.nullcontext()
-    )
-
-
-def _blocks(
-    sequences: Any, like: Corpus, reading: ReadOptions, timing: Timing, standardizer: Standardizer
-) -> Iterator[Sequences]:
-    size, options = max(1, _STREAMED_FRAMES * len(like) // len(like.frames)), ReadOptions().following(reading)
-    for first in range(0, len(sequences), size):
-        report(f"Reading the unlabeled sequences from number {first:,}")
-        with naming(f"the unlabeled sequences, counting from number {first}"):
-            block = as_corpus(sequences[first : first + size], options)
-            block = retimed(match_channels(block, like.channels, like.frames.shape[1]), timing)
-        yield standardized(standardizer, block.frames, block.lengths)
-
-
 def fit_classifier(
     corpus: Corpus,
     targets: Targets,
     reading: ReadOptions,
-    method: str = "auto",
+    wanted: str | Method = "auto",
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
     unlabeled: Any = None,
 ) -> tuple[Classifier, np.ndarray]:
-    """Fits the named method. Unless `options` has `states`, they are chosen from the lengths.
+    """Fits the `wanted` method. If that is a name and `options` has no `states`, they are chosen from the lengths.
 
     Args:
       corpus, targets: from `training_set`.
@@ -128,29 +76,94 @@ def fit_classifier(
     rows, classes = np.flatnonzero(targets.labels >= 0), len(targets.classes)
     digests, timing = sequence_digests(corpus, rows), fit_timing(corpus)
     corpus = retimed(corpus, timing)
-    config = make_methods([method], options or {}, METHODS, {"states": states_for(corpus.lengths)})[method]
-    check_model_size(classes, config.parameter_count(classes, corpus.frames.shape[1]))
+    ((name, method),) = make_methods([wanted], options or {}, METHODS, {"states": states_for(corpus.lengths)}).items()
+    size = method.size(classes, corpus.frames.shape[1])
+    check_model_size(classes, size.parameters)
     report(f"Preparing {len(corpus):,} sequences of {corpus.lengths.min():,} to {corpus.lengths.max():,} frames")
     standardizer, key = fit_standardizer(corpus.frames, corpus.lengths), jax.random.key(seed)
     pool = standardized(standardizer, corpus.frames, corpus.lengths)
-    features, pool, shared = config.preparation(pool, key, len(rows) < len(corpus))
-    task = jax.jit(make_task, static_argnums=3)(
-        pool, rows, targets.labels[rows], classes, key, targets.allowed, corpus.weights
-    )
-    if unlabeled is None:
-        report("Compiling")
-        with compiling_ahead() as ahead:
-            ahead(_score_pool, config, fit(config, task._replace(shared=shared), ahead), pool)
-        with _all_devices(config.cells_per_frame(classes) * pool.max_frames):
-            state = jax.device_get(fit_with_progress(config, task._replace(shared=shared)))
-    else:
-        blocks = functools.partial(_blocks, unlabeled, corpus, reading, timing, standardizer)
-        state = fit_streamed(config, task, lambda: map(features, blocks()))
+    features, pool, shared = method.preparation(pool, key, len(rows) < len(corpus))
+    task = _make_task(pool, rows, targets.labels[rows], classes, key, targets.allowed, corpus.weights)
+    task = task._replace(shared=shared)
+
+    def blocks() -> Iterator[Sequences]:
+        for block in _slices(unlabeled, corpus, reading, timing):
+            yield features(standardized(standardizer, block.frames, block.lengths))
+
+    is_large = unlabeled is None and size.cells_per_frame * pool.max_frames > _SHARDED_CELLS
+    with on_all_devices() if is_large else contextlib.nullcontext():
+        state, history = fit_in_stages(method, task, _score_pool, None if unlabeled is None else blocks)
+    state = jax.device_get(state)
     report("Calibrating")
-    scorer, scores, found = _score_pool(config, state, pool)
-    scores, (middle, high) = np.asarray(scores), np.quantile(found, [0.5, 0.84]).tolist()
-    sharpness = _calibrate(config, task, scores) if isinstance(config, SupervisedHmm) else 1.0
-    parts = targets.classes, corpus.channels, standardizer, features, scorer, state.hmm
-    usual_misfit = middle, max(high - middle, 0.05)
-    model = Classifier(method, vars(config), *parts, sharpness, usual_misfit, reading.lasting(), timing, digests)
+    scorer, scores, found = _score_pool(method, task, state)
+    middle, high = (0.0, 1.0) if found is None else np.quantile(found, [0.5, _ONE_DEVIATION]).tolist()
+    model = Classifier(
+        method=name,
+        options=vars(method),
+        history=history,
+        class_names=tuple(targets.classes.tolist()),
+        channels=corpus.channels,
+        standardizer=standardizer,
+        features=features,
+        scorer=scorer,
+        hmm=None if found is None else state.hmm,
+        sharpness=1.0 if method.is_calibrated else _calibrate(method, task, np.asarray(scores)),
+        usual_misfit=(middle, max(high - middle, _LEAST_SPREAD)),
+        reading=reading.lasting(),
+        timing=timing,
+        digests=digests,
+    )
     return model, np.where(targets.allowed, scores, -np.inf).argmax(1)
+
+
+def _slices(sequences: Any, like: Corpus, reading: ReadOptions, timing: Timing) -> Iterator[Corpus]:
+    size, options = max(1, _STREAMED_FRAMES * len(like) // len(like.frames)), ReadOptions().following(reading)
+    for first in range(0, len(sequences), size):
+        report(f"Reading the unlabeled sequences from number {first:,}")
+        with naming(f"the unlabeled sequences, counting from number {first}"):
+            block = as_corpus(sequences[first : first + size], options)
+            block = retimed(match_channels(block, like.channels, like.frames.shape[1]), timing)
+        yield block
+
+
+@jit
+def _score_pool(method: Method, task: Task, state: Any) -> tuple[Any, Array, Array | None]:
+    """The scorer, its scores per frame, and the misfits of a sample if the state has an HMM to judge those."""
+    scorer, pool = method.scorer(state), task.pool
+    sample = pool.take(np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT], distinct=True)
+    has_hmm = isinstance(getattr(state, "hmm", None), Hmm) and hasattr(scorer, "experts")
+    return scorer, per_frame(scorer(pool), pool), misfits(state.hmm, scorer, sample) if has_hmm else None
+
+
+@jit
+def _score_rows(method: Method, state: Any, pool: Sequences, rows: Array) -> Array:
+    batch = pool.take(rows, distinct=True)
+    return per_frame(method.scorer(state)(batch), batch)
+
+
+def _calibrate(method: Method, task: Task, pool_scores: np.ndarray) -> float:
+    """The sharpness that suits trial models on labels that they were not given.
+
+    The trials are of the supervised HMM if the method starts from that, and else of the method.
+    Hiding a label by its weight reuses their programs.
+    """
+    trial = first if isinstance(first := stages(method)[0], SupervisedHmm) else method
+    rows, labels, weights = jax.device_get((task.rows, task.labels, task.weights))
+    folds = deal_rows(labels, np.random.default_rng(0).permutation(np.flatnonzero(weights[rows])), _FOLDS)
+    every = np.concatenate(folds)
+    if not len(every):
+        sample = np.random.default_rng(0).permutation(pool_scores)[:_MOST_HELD_OUT]
+        return float(_sharpness_for(sample, np.zeros_like(sample)))
+
+    def held_out(hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hidden = hidden[:: -(-len(hidden) // _MOST_HELD_OUT)]
+        visible = np.where(np.isin(np.arange(len(weights)), rows[hidden]), 0, weights).astype(weights.dtype)
+        state = fit(trial, task._replace(weights=jax.device_put(visible)))
+        # Every fold scores as many rows, so that all share one program.
+        padded = np.r_[hidden, np.setdiff1d(every, hidden)][: min(len(folds[0]), _MOST_HELD_OUT)]
+        scores = np.asarray(_score_rows(trial, state, task.pool, rows[padded]))
+        return scores[: len(hidden)], np.eye(task.class_count)[labels[hidden]]
+
+    needed = min(len(every), -(-_FOLDS * _ENOUGH_HELD_OUT // len(every)))
+    scores, targets = zip(*map_in_threads(held_out, folds[:needed]), strict=True)
+    return float(_sharpness_for(np.concatenate(scores), np.concatenate(targets)))

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ssl_seq.features.tokens.text import Text
 from ssl_seq.io import Corpus
+from ssl_seq.tagging.text import Text
 
 _FEWEST_DISTINCTIVE_VALUES = 16  # Shorter sequences may be equal by chance.
 

@@ -4,15 +4,11 @@ import contextlib
 import contextvars
 import itertools
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import jax
-
-from ssl_seq.methods.base import Method
-from ssl_seq.methods.driver import fit, stages
+from ssl_seq.runtime.threads import ticking
 
 PATIENCE = 5.0  # Seconds that a person waits without a word.
 
@@ -38,35 +34,6 @@ def counted(stage: str, function: Callable, total: int) -> Callable:
     return counting
 
 
-def fit_with_progress(method: Method, task: Any) -> Any:
-    """The method's final state on `task`, with a report before each of its stages."""
-    numbers = itertools.count(1)
-
-    def call(program: Callable, *arguments: Any) -> Any:
-        report(f"Training, stage {next(numbers)} of {len(stages(method))}")
-        return jax.block_until_ready(program(*arguments))
-
-    return fit(method, task, call)
-
-
-@contextlib.contextmanager
-def ticking(tick: Callable[[], Any]) -> Iterator[None]:
-    """Calls `tick` from another thread whenever a person's patience would run out."""
-    is_over = threading.Event()
-
-    def keep_ticking() -> None:
-        while not is_over.wait(PATIENCE):
-            tick()
-
-    thread = threading.Thread(target=keep_ticking, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        is_over.set()
-        thread.join()
-
-
 @contextlib.contextmanager
 def showing_progress(first_stage: str, every_stage: bool = False) -> Iterator[None]:
     """Prints the current stage every few seconds, so a quick job prints nothing; or also `every_stage` as it starts."""
@@ -83,7 +50,7 @@ def showing_progress(first_stage: str, every_stage: bool = False) -> Iterator[No
 
     token = _listener.set(listen)
     try:
-        with ticking(show):
+        with ticking(show, PATIENCE):
             yield
     finally:
         _listener.reset(token)

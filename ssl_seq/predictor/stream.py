@@ -8,20 +8,23 @@ import numpy as np
 from jax import Array
 
 from ssl_seq.core.chain import propagate
+from ssl_seq.core.linalg import matmul
 from ssl_seq.io import ReadOptions, as_corpus
 from ssl_seq.models.hcrf import emitter
 from ssl_seq.models.scorer import Scorer
 from ssl_seq.predictor.classifier import Classifier, softmax
+from ssl_seq.runtime.programs import jit
 
 _ONE_FRAME = ReadOptions(time_axis=1)  # However many channels it has.
 
 
-@jax.jit
+@jit
 def _advance(scorer: Scorer, predicted: list[Array], frame: Array) -> tuple[list[Array], Array, Array]:
     """Each expert's prediction [C, K, 1] for the next frame; and [C] the scores gained so far, and by ending here."""
     following, gained, ending = [], jnp.zeros(()), jnp.zeros(())
-    for (weights, share, _), before in zip(scorer.experts, predicted, strict=True):
-        alpha = before + emitter(weights)(frame[:, None])
+    for (weights, share, projection), before in zip(scorer.experts, predicted, strict=True):
+        seen = frame if projection is None else matmul(frame, projection)
+        alpha = before + emitter(weights)(seen[:, None])
         total = jax.nn.logsumexp(alpha, 1, keepdims=True)
         following.append(propagate(weights.chain, alpha - total))
         gained += share * total[:, 0, 0]
@@ -33,7 +36,7 @@ class Stream:
     """Follows one sequence. A frame costs the same however many came before it."""
 
     def __init__(self, model: Classifier) -> None:
-        if model.features.kind != "none":
+        if model.features.views or not isinstance(model.scorer, Scorer):
             raise ValueError(
                 f"The method {model.method!r} describes whole sequences, so it cannot follow one frame by frame. "
                 "Fit one that uses the frames as given, such as 'iha'."

@@ -5,15 +5,17 @@ import numbers
 import jax
 import numpy as np
 
-from ssl_seq.features.tokens.text import Text
+from ssl_seq.auto.method import Auto
+from ssl_seq.auto.selection import choose_rows
 from ssl_seq.io import Corpus
-from ssl_seq.methods.graph_labels import SurveyPreparation
 from ssl_seq.predictor.classifier import Classifier, standardized
 from ssl_seq.predictor.progress import report
 from ssl_seq.predictor.tagger import Tagger
-from ssl_seq.training.selection import choose_rows
+from ssl_seq.runtime.programs import jit
+from ssl_seq.tagging.text import Text
 
 _LEAST_DOUBT = 0.1  # A model with few labels is often sure and wrong.
+_choose_rows = jit(choose_rows, static="count")
 
 
 def _checked_count(count: int, is_labeled: np.ndarray) -> int:
@@ -31,9 +33,9 @@ def suggest_sequences(model: Classifier, corpus: Corpus, is_labeled: np.ndarray,
         return np.zeros(1, int)
     report("Measuring the pool")
     pool = standardized(model.standardizer, corpus.frames, corpus.lengths)
-    geometry = SurveyPreparation("streams")(pool, jax.random.key(0)).shared.geometry
+    geometry = Auto().preparation(pool, jax.random.key(0)).shared.geometry
     doubt = _LEAST_DOUBT + 1 - model.probabilities(corpus).max(1)
-    return np.asarray(jax.jit(choose_rows, static_argnums=3)(geometry, is_labeled, doubt, count))
+    return np.asarray(_choose_rows(geometry, is_labeled, doubt, count))
 
 
 def suggest_sentences(model: Tagger, text: Text, is_tagged: np.ndarray, count: int) -> np.ndarray:

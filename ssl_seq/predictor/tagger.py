@@ -11,39 +11,39 @@ import jax
 import numpy as np
 from jax import Array
 
-from ssl_seq.core.labels import Marks
+from ssl_seq.core.labels import Marks, as_tuple
 from ssl_seq.core.n_best import n_best
 from ssl_seq.core.semirings import MASK
-from ssl_seq.features.tokens.featurizer import Featurizer, fit_featurizer
-from ssl_seq.features.tokens.scheme import UNKNOWN, Scheme
-from ssl_seq.features.tokens.tags import Tags
-from ssl_seq.features.tokens.text import Text
-from ssl_seq.methods.driver import fit
-from ssl_seq.methods.tagging.base import TaggingMethod
-from ssl_seq.methods.tagging.registry import TAGGERS, make_tagger
-from ssl_seq.models.crf import Crf, Tokens
-from ssl_seq.models.decoding import Decoder
-from ssl_seq.predictor.blocks import even_blocks
+from ssl_seq.predictor.blocks import map_blocks
 from ssl_seq.predictor.digests import sentence_digests
-from ssl_seq.predictor.programs import make_room
-from ssl_seq.predictor.progress import counted, fit_with_progress, report
-from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side
-from ssl_seq.training.tagging.task import make_task
+from ssl_seq.predictor.fitting import History, fit_in_stages
+from ssl_seq.predictor.progress import report
+from ssl_seq.runtime.programs import jit, make_room
+from ssl_seq.tagging.crf import Crf, Tokens
+from ssl_seq.tagging.decoding import Decoder, decoder_for
+from ssl_seq.tagging.features.featurizer import Featurizer
+from ssl_seq.tagging.methods.base import TaggingMethod
+from ssl_seq.tagging.methods.registry import TAGGERS
+from ssl_seq.tagging.scheme import UNKNOWN, Scheme
+from ssl_seq.tagging.tags import Tags
+from ssl_seq.tagging.task import make_task
+from ssl_seq.tagging.text import Text
+from ssl_seq.training.making import make_methods
 
 MAX_TAGS = 1000
 MAX_UNTAGGED_TOKENS = 500_000  # For a method that learns features from the pool, which take 6 kB a token.
 _BLOCK_TOKENS = 2**16 - 2**10
 
-_tags = jax.jit(Decoder.tags)
-_confidence = jax.jit(Decoder.confidence)
+_tags = jit(Decoder.tags)
+_confidence = jit(Decoder.confidence)
 
 
-@jax.jit
+@jit
 def _marginals(decoder: Decoder, crf: Crf, tokens: Tokens) -> Array:
     return decoder.lattice(crf, tokens).marginals()
 
 
-@functools.partial(jax.jit, static_argnames="count")
+@functools.partial(jit, static="count")
 def _n_best(decoder: Decoder, crf: Crf, tokens: Tokens, count: int) -> tuple[Array, Array]:
     lattice = decoder.lattice(crf, tokens)
     states, scores = n_best(*lattice, count)
@@ -65,43 +65,52 @@ class Tagger:
       crf: what predicts: the discriminative half of a pair, or an HMM in the form of a CRF.
       marks: the rule by which its training tags were unknown.
       digests: of the sentences whose tags it was given.
+      layout: of the training file, if there was one, so that later files can be read like it.
     """
 
     method: str
     options: Mapping[str, Any]
+    history: History
     template: str | None
     scheme: Scheme
+    decodes_marginals: bool
     featurizer: Featurizer
     crf: Crf
     marks: Marks
     digests: np.ndarray
+    layout: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        rows, states = self.crf.sparse.shape
+        if rows < self.featurizer.sizes.sum() or states != len(self.scheme.state_tags):
+            raise ValueError("the model is damaged (its weights do not match its features and tags)")
 
     @functools.cached_property
     def decoder(self) -> Decoder:
-        return TAGGERS[self.method].decoder(self.scheme)
+        return decoder_for(self.scheme, self.decodes_marginals)
 
     def tag(self, text: Text) -> list[list[Any]]:
         """Each sentence's tags."""
-        blocks = [tags[: part.lengths.sum()] for part, tags in self._by_block(text, _tags)]
+        blocks = [tags[: lengths.sum()] for lengths, tags in self._by_block(text, _tags)]
         return text.split(self._names(np.concatenate(blocks)).tolist())
 
     def marginals(self, text: Text) -> np.ndarray:
         """[F, tags] each token's probabilities, in the order of `scheme.tags`. `text.split` cuts them by sentence."""
-        states = np.concatenate([x[: part.lengths.sum()] for part, x in self._by_block(text, _marginals)])
+        states = np.concatenate([x[: lengths.sum()] for lengths, x in self._by_block(text, _marginals)])
         tags = states @ np.eye(len(self.scheme.tags))[self.scheme.state_tags]
         return tags / tags.sum(1, keepdims=True)
 
     def confidence(self, text: Text) -> np.ndarray:
         """[N] the model's probability that the whole of a sentence is tagged right."""
-        return np.concatenate([x[: len(part.lengths)] for part, x in self._by_block(text, _confidence)])
+        return np.concatenate([x[: len(lengths)] for lengths, x in self._by_block(text, _confidence)])
 
     def n_best(self, text: Text, count: int) -> list[list[tuple[list[Any], float]]]:
         """For each sentence, up to `count` valid taggings with their probabilities, the likeliest first."""
         if not 1 <= count <= 1000:
             raise ValueError(f"The number of taggings must be from 1 to 1000, not {count}.")
         ranked = []
-        for part, (tags, scores) in self._by_block(text, functools.partial(_n_best, count=count), count):
-            for paths, logs in zip(part.split(self._names(tags)), scores, strict=False):
+        for lengths, (tags, scores) in self._by_block(text, functools.partial(_n_best, count=count), count):
+            for paths, logs in zip(np.split(self._names(tags), np.cumsum(lengths))[:-1], scores, strict=False):
                 pairs = zip(paths.T.tolist(), logs, strict=True)
                 ranked.append([(path, float(np.exp(min(log, 0)))) for path, log in pairs if log > MASK / 2])
         return ranked
@@ -118,17 +127,16 @@ class Tagger:
     def _names(self, tags: np.ndarray) -> np.ndarray:
         return np.fromiter(self.scheme.tags, object)[tags]
 
-    def _by_block(self, text: Text, function: Callable, paths: int = 1) -> list[tuple[Text, Any]]:
-        """Each block of the text, with `function(decoder, crf, tokens)` of it."""
+    def _by_block(self, text: Text, function: Callable, paths: int = 1) -> list[tuple[np.ndarray, Any]]:
+        """For each block of the text, its sentences' lengths and `function(decoder, crf, tokens)`."""
 
-        def run(block: slice) -> tuple[Text, Any]:
+        def run(block: slice) -> Any:
             chosen = np.zeros(len(text.lengths), bool)
             chosen[block] = True
-            part = text.take(chosen)
-            return part, jax.device_get(function(self.decoder, self.crf, self.featurizer(part)))
+            return function(self.decoder, self.crf, self.featurizer(text.take(chosen)))
 
-        blocks = even_blocks(text.lengths, _BLOCK_TOKENS // paths)
-        return map_side_by_side(counted("Tagging blocks of sentences", run, len(blocks)), blocks)
+        results = map_blocks(run, text.lengths, _BLOCK_TOKENS // paths, "Tagging blocks of sentences")
+        return [(text.lengths[block], result) for block, result in results]
 
 
 def _sentences_to_read(
@@ -149,15 +157,15 @@ def fit_tagger(
     text: Text,
     tags: Tags,
     marks: Marks,
-    method: str = "auto",
+    wanted: str | TaggingMethod = "auto",
     options: Mapping[str, Any] | None = None,
     template: str | None = None,
     seed: int = 0,
     weights: np.ndarray | None = None,
 ) -> Tagger:
-    """Fits the named method, with `weights` [N] on the sentences. `marks` is the rule that read the `tags`."""
+    """Fits the `wanted` method, with `weights` [N] on the sentences. `marks` is the rule that read the `tags`."""
     make_room()
-    config = make_tagger(method, **(options or {}))
+    ((name, method),) = make_methods([wanted], options or {}, TAGGERS).items()
     if len(tags.names) > MAX_TAGS:
         raise ValueError(
             f"{len(tags.names):,} distinct tags is over the limit of {MAX_TAGS:,}; is it the right column?"
@@ -169,15 +177,13 @@ def fit_tagger(
     tags.refuse_doubtful(marks)
     if len(tags.names) == 1 and isinstance(tags.names[0], numbers.Real) and (tags.ids == UNKNOWN).any():
         raise ValueError("There is only one tag. The number -1 is an unknown one, unless you pass class_labels=[-1].")
-    chosen = _sentences_to_read(config, text, is_tagged, weights, seed)
+    chosen = _sentences_to_read(method, text, is_tagged, weights, seed)
     tags, text = tags.take(np.repeat(chosen, text.lengths)), text.take(chosen)
-    scheme, digests = config.scheme(tags, text), sentence_digests(text.take(is_tagged[chosen]))
+    digests, marks = sentence_digests(text.take(is_tagged[chosen])), Marks(*map(as_tuple, marks))
     report("Making features")
-    featurizer, pool = fit_featurizer(text, config.needs, template, is_tagged[chosen], seed)
-    task = make_task(pool, text, tags, scheme, jax.random.key(seed), weights[chosen])
-    report("Compiling")
-    with compiling_ahead() as ahead:
-        fit(config, task, ahead)
+    featurizer, pool, scheme = method.preparation(text, tags, template, seed, is_tagged[chosen])
+    state, history = fit_in_stages(method, make_task(pool, text, tags, scheme, jax.random.key(seed), weights[chosen]))
+    by_marginals = method.preparation.decodes_marginals
     return Tagger(
-        method, vars(config), template, scheme, featurizer, fit_with_progress(config, task).crf, marks, digests
+        name, vars(method), history, template, scheme, by_marginals, featurizer, method.scorer(state), marks, digests
     )

@@ -6,10 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssl_seq.sweeps.runner import Finished
-
 # (method, model) -> [runs, rounds + 1] test accuracies from 0 to 1. The last column is the result.
 Results = dict[tuple[str, str], np.ndarray]
+
+
+class Finished(NamedTuple):
+    """One method's results on one chunk of runs."""
+
+    method: str
+    runs: np.ndarray  # [R]
+    accuracies: dict[str, np.ndarray]  # For each reported model, [R, rounds + 1], or [R, 1] for the last round alone.
 
 
 class Interval(NamedTuple):
@@ -28,18 +34,13 @@ def collect(finished: Iterable[Finished]) -> Results:
     return {name: np.stack([runs[run] for run in sorted(runs)]) for name, runs in by_run.items()}
 
 
-def student_quantile(freedom: int) -> float:
-    """The 97.5% point of Student's t, whose density is cos(a)^(freedom - 1) in a = arctan(t / sqrt(freedom))."""
-    edges = np.linspace(0, np.pi / 2, 20_001)
-    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))
-
-
 def interval(values: np.ndarray) -> Interval:
-    """Of one value per run. For a paired difference, pass the difference of two methods' values."""
+    """Student's, of one value per run. For a paired difference, pass the difference of two methods' values."""
+    from scipy.special import stdtrit  # It takes a tenth of a second to import.
+
     count = len(values)
-    spread = student_quantile(count - 1) * np.std(values, ddof=1) / math.sqrt(count) if count > 1 else math.nan
-    return Interval(float(np.mean(values)), float(spread))
+    error = np.std(values, ddof=1) / math.sqrt(count) if count > 1 else math.nan
+    return Interval(float(np.mean(values)), float(stdtrit(count - 1, 0.975) * error))
 
 
 def summarize(results: Results) -> dict[tuple[str, str], tuple[Interval, Interval]]:

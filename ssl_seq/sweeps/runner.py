@@ -3,18 +3,19 @@
 import functools
 import operator
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import jax
 import numpy as np
-from jax import Array, lax
-from jax.sharding import NamedSharding
-from jax.sharding import PartitionSpec as P
+from jax import Array
+from jax.typing import ArrayLike
 
-from ssl_seq.core.sharding import device_mesh
-from ssl_seq.methods.base import Method
-from ssl_seq.methods.driver import run_stage, stages
-from ssl_seq.sweeps.threads import compiling_ahead, map_side_by_side, side_by_side
+from ssl_seq.runtime.devices import device_count, device_memory, gathered, on_cpu, over_runs
+from ssl_seq.runtime.programs import compiling_ahead, jit
+from ssl_seq.runtime.threads import map_in_threads, thread_count
+from ssl_seq.sweeps.results import Finished, Results, collect
+from ssl_seq.training.driver import run_stage, stages
+from ssl_seq.training.method import Method
 
 _CPU_CELLS = 2_000_000  # Per chunk of runs. Past this vmap only spills the cache.
 _BYTES_PER_CELL = 40  # On an accelerator, for a gradient.
@@ -33,60 +34,53 @@ class Problem(Protocol):
         """Roughly how many lattice cells one pass of one run fills."""
 
 
-class Finished(NamedTuple):
-    """One method's results on one chunk of runs."""
+class Data(Protocol):
+    """A job's pool and test set, as they are given."""
 
-    method: str
-    runs: np.ndarray  # [R]
-    accuracies: dict[str, np.ndarray]  # For each reported model, [R, rounds + 1], or [R, 1] for the last round alone.
-
-
-def _over_runs(function: Callable, shared: Any, *per_run: Any) -> Any:
-    """`function(shared, *run)` for every run, with the runs split among the devices."""
-    mapped = jax.vmap(function, in_axes=(None, *[0] * len(per_run)))
-    if jax.device_count() == 1:
-        return mapped(shared, *per_run)
-    specs = (P(), *[P("runs")] * len(per_run))
-    return jax.shard_map(mapped, mesh=device_mesh("runs"), in_specs=specs, out_specs=P("runs"), check_vma=False)(
-        shared, *per_run
-    )
+    def prepared(self, preparation: Any, key: Array, labeled: int) -> Problem:
+        """In the form that a method's `preparation` asks for, when each run has so many `labeled` rows."""
 
 
-@functools.partial(jax.jit, static_argnames="curves")
+def sweep(
+    methods: Mapping[str, Method], problem: Data, subsets: ArrayLike, key: Array, curves: bool = False
+) -> Results:
+    """Test accuracies of every method on every one of `subsets` [runs, L]; after every round, if `curves`."""
+    subsets = np.asarray(subsets)
+    return collect(run_chunks(methods, prepare(methods, problem, key, subsets.shape[1]), subsets, key, curves))
+
+
+def prepare(methods: Mapping[str, Method], data: Data, key: Array, labeled: int) -> dict[str, Problem]:
+    """The problem for each method's name. Methods with the same preparation share one."""
+    prepared = functools.cache(lambda preparation: data.prepared(preparation, key, labeled))
+    return {name: prepared(method.preparation) for name, method in methods.items()}
+
+
+@functools.partial(jit, static="curves")
 def _train(
     method: Method, problem: Problem, rows: Array, key: Array, runs: Array, starts: Any, curves: bool
 ) -> tuple[Any, list]:
+    """Each run's final state, and its models before every round if `curves`, and at the end."""
+
     def one_run(shared: tuple, rows: Array, key: Array, start: Any) -> tuple[Any, list]:
         method, problem = shared
-        state, history = run_stage(method, problem.task(rows, key), start)
-        rounds = range(0 if curves else method.step_count, method.step_count + 1)
-        return state, [jax.tree.map(lambda x, at=at: x[at], history) for at in rounds]
+        state, watched = run_stage(method, problem.task(rows, key), start, method.models if curves else lambda _: None)
+        earlier = [jax.tree.map(operator.itemgetter(at), watched) for at in range(method.step_count * curves)]
+        return state, [*earlier, method.models(state)]
 
     keys = jax.vmap(jax.random.fold_in, (None, 0))(key, runs)
-    return _over_runs(one_run, (method, problem), rows, keys, starts)
+    return over_runs(one_run, (method, problem), rows, keys, starts)
 
 
-@jax.jit
+@jit
 def _evaluate(problem: Problem, models: Any) -> Array:
-    accuracies = _over_runs(lambda problem, model: problem.accuracy(model), problem, models)
-    return (
-        accuracies
-        if jax.device_count() == 1
-        else lax.with_sharding_constraint(accuracies, NamedSharding(device_mesh("runs"), P()))
-    )
-
-
-def _cell_budget() -> int:
-    """For one chunk of runs on one device."""
-    if jax.default_backend() == "cpu":
-        return _CPU_CELLS
-    return (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit", 2**33) // _BYTES_PER_CELL
+    return gathered(over_runs(lambda problem, model: problem.accuracy(model), problem, models))
 
 
 def runs_per_chunk(runs: int, cells: int) -> int:
     """Even chunks, so that one compilation serves them all, that share out evenly among devices or threads."""
-    devices, threads = jax.device_count(), side_by_side()
-    most = devices * max(1, _cell_budget() // cells)
+    devices, threads = device_count(), thread_count()
+    budget = _CPU_CELLS if on_cpu() else device_memory() // _BYTES_PER_CELL
+    most = devices * max(1, budget // cells)
     chunks = threads * -(-runs // (most * threads))
     return devices * -(-runs // (chunks * devices))
 
@@ -124,13 +118,13 @@ def run_chunks(
                 state, history = done[id(problem), stage]
             yield {model: [call(_evaluate, problem, x[model]) for x in history] for model in method.reports}
 
-    every, at_once = np.arange(len(subsets)), size * side_by_side()
+    every, at_once = np.arange(len(subsets)), size * thread_count()
     with compiling_ahead() as ahead:
         list(run_chunk(every, ahead))
     for runs in np.split(every, every[at_once::at_once]):
         chunks = np.split(runs, range(size, len(runs), size))
         under_way = list(map(run_chunk, chunks))
         for name in methods:
-            for chunk, models in zip(chunks, map_side_by_side(next, under_way), strict=True):
+            for chunk, models in zip(chunks, map_in_threads(next, under_way), strict=True):
                 if models is not None:
                     yield Finished(name, chunk, {model: np.stack(x, 1)[: len(chunk)] for model, x in models.items()})

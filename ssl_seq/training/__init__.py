@@ -1,1 +1,1 @@
-"""The two solvers, and the losses and weights that they are given."""
+"""What several jobs share: the method contract and its driver, solvers, folds and calibration."""

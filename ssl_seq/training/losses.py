@@ -7,27 +7,30 @@ import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
+from jaxtyping import Float, Int
 
 from ssl_seq.models.hcrf import Hcrf, frame_logits
 from ssl_seq.training.task import Labeled
 
 
-def misfit(logits: Array, labels: Array, margin: Array | float = 0.0) -> Array:
-    """[N] -log p(label), with the true class handicapped by `margin`."""
+def cross_entropy(
+    logits: Float[Array, "N C"], labels: Int[Array, " N"], margin: Array | float = 0.0
+) -> Float[Array, " N"]:
+    """-log softmax(logits)[label], with the true class handicapped by `margin`."""
     handicapped = logits - margin * jax.nn.one_hot(labels, logits.shape[-1], dtype=logits.dtype)
     return optax.softmax_cross_entropy_with_integer_labels(handicapped, labels)
 
 
 def conditional_loss(
     weights: Hcrf, labeled: Labeled, sharpness: Array | float = 1.0, margin: Array | float = 0.0
-) -> Array:
-    """Weighted negative conditional log-likelihood, of per-frame class scores times `sharpness`."""
+) -> Float[Array, ""]:
+    """-sum_n w_n log p(y_n | x_n), where the logits are the per-frame class scores times `sharpness`."""
     logits = sharpness * frame_logits(weights, labeled.sequences)
-    return (labeled.weights * misfit(logits, labeled.labels, margin)).sum()
+    return (labeled.weights * cross_entropy(logits, labeled.labels, margin)).sum()
 
 
-def pull(offset: Any, strength: Array | float) -> Array:
-    """The Gaussian penalty on a pytree of differences from an anchor."""
+def pull(offset: Any, strength: Array | float) -> Float[Array, ""]:
+    """strength |offset|^2 / 2: the Gaussian penalty on a pytree of differences from an anchor."""
     return 0.5 * strength * optax.tree.norm(offset, squared=True)
 
 
@@ -36,7 +39,7 @@ def anchored(loss: Callable[[Hcrf, Array], Array], anchor: Hcrf, strength: Array
     return lambda offset, key: loss(optax.tree.add(anchor, offset), key) + pull(offset, strength)
 
 
-def entropy(logits: Array) -> Array:
-    """Entropy of softmax(logits) along the last axis."""
+def entropy(logits: Float[Array, "*batch C"]) -> Float[Array, "*batch"]:
+    """-sum_c p_c log p_c, where p = softmax(logits)."""
     log_probabilities = jax.nn.log_softmax(logits)
     return -(jnp.exp(log_probabilities) * log_probabilities).sum(-1)

@@ -1,41 +1,46 @@
 """What one run of a classifier learns from."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
+from jaxtyping import Bool, Float, Int
 
 from ssl_seq.core.semirings import MASK
 from ssl_seq.core.sequences import Sequences
 
 
 class Labeled(NamedTuple):
-    """L sequences with their classes [L] and weights [L]."""
+    """L sequences with their classes and weights."""
 
     sequences: Sequences
-    labels: Array
-    weights: Array
+    labels: Int[Array, " L"]
+    weights: Float[Array, " L"]
 
     def minibatch(self, key: Array, size: int) -> "Labeled":
         """At most `size` of them, reweighted so that weighted sums stay unbiased."""
         if size >= self.sequences.count:
             return self
         rows, scale = draw_rows(key, self.sequences.count, size)
-        return Labeled(self.sequences.take(rows, distinct=True), self.labels[rows], scale * self.weights[rows])
+        sequences = self.sequences.take(rows, distinct=True)
+        return Labeled(sequences, self.labels[rows], scale * self.weights[rows])
 
 
 class Task(NamedTuple):
     """A pool of N sequences, of which L are labeled. Runs that share a pool differ in a row of indices and a key."""
 
     pool: Sequences
-    rows: Array  # [L] distinct rows of the pool
-    labels: Array  # [L] their classes, from 0 to C - 1
-    allowed: Array  # [N, C] the classes that each sequence may have
-    weights: Array  # [N] how much each sequence counts
+    rows: Int[Array, " L"]  # Distinct rows of the pool.
+    labels: Int[Array, " L"]  # Their classes, from 0 to C - 1.
+    allowed: Bool[Array, "N C"]  # The classes that each sequence may have.
+    weights: Float[Array, " N"]  # How much each sequence counts.
     key: Array
     shared: Any = None  # What the method's `preparation` computed from the pool alone.
+    blocks: Callable[[], Iterable[Sequences]] | None = None  # More unlabeled sequences; see `fit_streamed`.
 
     @property
     def class_count(self) -> int:
@@ -46,16 +51,16 @@ class Task(NamedTuple):
         return Labeled(self.pool.take(self.rows, distinct=True), self.labels, self.weights[self.rows])
 
     @property
-    def is_labeled(self) -> Array:
+    def is_labeled(self) -> Bool[Array, " N"]:
         return jnp.zeros(self.pool.count, bool).at[self.rows].set(True)
 
     @property
-    def unlabeled_weights(self) -> Array:
+    def unlabeled_weights(self) -> Float[Array, " N"]:
         return jnp.where(self.is_labeled, 0, self.weights)
 
     @property
     def has_unlabeled(self) -> bool:
-        return self.rows.shape[-1] < self.pool.count
+        return self.rows.shape[-1] < self.pool.count or self.blocks is not None
 
     def minibatch(self, key: Array, size: int) -> tuple[Array, Sequences, float]:
         """At most `size` rows of the pool, their sequences, and how many of the pool each stands for."""
@@ -64,7 +69,7 @@ class Task(NamedTuple):
         rows, scale = draw_rows(key, self.pool.count, size)
         return rows, self.pool.take(rows, distinct=True), scale
 
-    def constrain(self, logits: Array, rows: Array | None = None) -> Array:
+    def constrain(self, logits: Float[Array, "B C"], rows: Int[Array, " B"] | None = None) -> Float[Array, "B C"]:
         """Masks the classes that a label or a partial label rules out, in `logits` of the pool or of its `rows`."""
         return jnp.where(self.allowed if rows is None else self.allowed[rows], logits, MASK)
 
@@ -90,16 +95,19 @@ def make_task(
     if rows.shape != labels.shape or rows.size == 0:
         raise ValueError(f"Expected one label for each of at least one row, got {labels.size} for {rows.size}.")
     allowed = jnp.ones((pool.count, class_count), bool) if allowed is None else jnp.asarray(allowed)
+    chex.assert_shape(allowed, (pool.count, class_count))
     weights = jnp.where(pool.lengths > 0, 1.0 if weights is None else jnp.asarray(weights), 0)
     is_weighted = weights[rows] > 0
     labels = jnp.where(is_weighted, labels, 0)
-    allowed = allowed.at[rows].set(jax.nn.one_hot(labels, class_count, dtype=bool) | ~is_weighted[:, None])
+    is_own = jax.nn.one_hot(labels, class_count, dtype=bool)
+    allowed = allowed.at[rows].set(is_own | ~is_weighted[:, None])
     return Task(pool, rows, labels, allowed, weights.astype(pool.frames.dtype), key, shared)
 
 
-def draw_rows(key: Array, count: int, size: int) -> tuple[Array, float]:
+def draw_rows(key: Array, count: int, size: int) -> tuple[Int[Array, " size"], float]:
     """`size` distinct rows below `count`, one from each of `size` even strides, and the rows that each stands for."""
     edges = jnp.arange(size + 1) * (count // size) + jnp.minimum(jnp.arange(size + 1), count % size)
     within, turn = jax.random.split(key)
-    rows = jax.random.randint(within, (size,), edges[:-1], edges[1:]) + jax.random.randint(turn, (), 0, count)
+    rows = jax.random.randint(within, (size,), edges[:-1], edges[1:])
+    rows += jax.random.randint(turn, (), 0, count)
     return rows % count, count / size

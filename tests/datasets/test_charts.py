@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from experiments.chart_finder import Occurrence, find_patterns
 from ssl_seq.datasets import load_dataset
+from ssl_seq.datasets.chart_shapes import IDEAL_SHAPES, PATTERNS, chart_frames
 from ssl_seq.datasets.charts import draw_prices
-from ssl_seq.features.charts import IDEAL_SHAPES, PATTERNS, chart_frames
-from ssl_seq.features.charts_finder import Occurrence, find_patterns
 
 ROOT = Path(__file__).parents[2]
 DOW_JONES = ROOT.parent / "shared" / "data" / "charts" / "dow_jones_daily.csv.gz"

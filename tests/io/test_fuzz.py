@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssl_seq.features.tokens.templates import parse_template
 from ssl_seq.io import read_sequences
 from ssl_seq.io.conll import read_conll
+from ssl_seq.tagging.features.templates import parse_template
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import ssl_seq
+from ssl_seq.auto.dtw import dtw_between, dtw_distances
 from ssl_seq.datasets import load_dataset
 from ssl_seq.estimators import SequenceClassifier
-from ssl_seq.features.dtw import dtw_between, dtw_distances
 from ssl_seq.training import geometry
 from ssl_seq.training.calibration import stack
 from ssl_seq.training.ridge import fit_ridge

@@ -6,7 +6,7 @@ import pytest
 
 import ssl_seq
 from ssl_seq.estimators import SequenceClassifier
-from ssl_seq.methods.making import option_names
+from ssl_seq.training.options import option_names
 from tests.support import assert_repeats, few_labels, largest_difference, strokes
 
 X, TRUTH = strokes(0)

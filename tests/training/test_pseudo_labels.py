@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ssl_seq.training.pseudo_labels import assign, rank_within, sequence_weights
 
 import ssl_seq
-from ssl_seq.training.pseudo_labels import assign, rank_within, sequence_weights
 from ssl_seq.training.task import draw_rows
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssl_seq.features.tokens.template_index import index_templates
-from ssl_seq.features.tokens.templates import parse_template, shape
 from ssl_seq.tagging import Needs, as_tags, as_text, fit_featurizer
+from ssl_seq.tagging.features.template_index import index_templates
+from ssl_seq.tagging.features.templates import parse_template, shape
 
 TEMPLATE = "# pairs\nU0:%x[-2,0]\nU1:%x[0,0]/%x[1,1]\nU2\nU3:" + "/".join(f"%x[{at},0]" for at in range(-6, 7)) + "\nB"
 tokens = st.tuples(st.sampled_from("abcd"), st.sampled_from("xy"))

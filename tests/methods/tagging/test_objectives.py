@@ -8,9 +8,9 @@ import pycrfsuite
 import pytest
 
 from experiments.crfsuite_peer import attributes
-from ssl_seq.features.tokens.templates import parse_template
 from ssl_seq.tagging import fit, hmm_lattice, lattice, make_tagger
-from ssl_seq.training.tagging.emissions import count_emissions
+from ssl_seq.tagging.emissions import count_emissions
+from ssl_seq.tagging.features.templates import parse_template
 from tests.tagging_support import TEMPLATE, corpus, enumerate_paths, hide, task_for
 
 TRAIN, TAGS = corpus()

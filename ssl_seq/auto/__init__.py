@@ -1,0 +1,1 @@
+"""The default classifier. `method.py` lists its steps, and `recipe.py` its tuned numbers."""

@@ -1,0 +1,90 @@
+"""A view: one way to describe sequences, which is fitted on a pool and needs no labels."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+from jaxtyping import Float, Int
+
+from ssl_seq.core.sequences import Sequences
+from ssl_seq.features.sampling import Sampled, shorten, stretch_index, triangular_windows
+from ssl_seq.runtime.programs import jit
+
+_SAMPLE_SEQUENCES = 256
+FIRST_LOOK = 128  # So many of those set a view's scales.
+_BLOCK = 32
+
+
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class View:
+    """A pair of functions. What `apply` gives is centred and projected on its principal axes.
+
+    Attributes:
+      name: what a model file knows it by.
+      fit: `fit(pool, key) -> params`, on concrete arrays. The params are an array, a dict of them, or None.
+      apply: `apply(params, batch)` in JAX gives frames [N, any length, W], or vectors [N, W].
+      standardize: whether the W channels are brought to one scale first.
+      whitening: each principal axis is divided by this power of its variance.
+    """
+
+    name: str
+    fit: Callable[[Sampled, Array], Any]
+    apply: Callable[[Any, Sampled], Array]
+    standardize: bool = True
+    whitening: float = 0.0
+
+    def frames(self, params: Any, batch: Sampled) -> Float[Array, "N T W"]:
+        """What `apply` gives, at the batch's own T. A vector is the same in every frame."""
+        values, length = self.apply(params, batch), len(batch.windows)
+        if np.ndim(values) not in (2, 3) or len(values) != batch.count or values.size == 0:
+            shapes = "[sequences, frames, width] or [sequences, width]"
+            raise ValueError(f"The view {self.name!r} must give {shapes}, not {list(np.shape(values))}.")
+        values = values.reshape(batch.count, -1, values.shape[-1]).astype(batch.frames.dtype)
+        if values.shape[1] < length:
+            return values[:, stretch_index(length, values.shape[1])]
+        return shorten(values, triangular_windows(values.shape[1], length))
+
+
+def pool_lengths(pool: Sequences) -> Int[np.ndarray, " N"]:
+    """Of the sequences that are not padding."""
+    lengths = np.asarray(pool.lengths)
+    return lengths[lengths > 0]
+
+
+def draw_sample(pool: Sequences, key: Array) -> tuple[Int[np.ndarray, " M"], np.random.Generator]:
+    """The rows of a concrete pool to fit on, in whole blocks; and the generator that drew them."""
+    random = np.random.default_rng(np.asarray(jax.random.key_data(key)))
+    rows = random.permutation(np.flatnonzero(np.asarray(pool.lengths)))[:_SAMPLE_SEQUENCES]
+    return np.resize(rows, -(-len(rows) // _BLOCK) * _BLOCK), random
+
+
+def measure_sample(function: Callable[[Any, Sampled], Any], params: Any, pool: Sampled, rows: np.ndarray) -> Any:
+    """`function(params, batch)` of rows from `draw_sample`, a block at a time, as numpy arrays."""
+    blocks = [_measure_block(function, params, pool, block) for block in rows.reshape(-1, _BLOCK)]
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
+
+
+def samples_of(pool: Sampled, rows: np.ndarray) -> Float[np.ndarray, "M*L D"]:
+    return measure_sample(_samples, None, pool, rows).reshape(-1, pool.frames.shape[1])
+
+
+def _samples(_: None, batch: Sampled) -> Array:
+    return batch.samples
+
+
+def _of_rows(function: Callable[[Any, Sampled], Any], params: Any, pool: Sampled, rows: Array) -> Any:
+    return function(params, pool.take(rows))
+
+
+_measure_block = jit(_of_rows, static="function")
+
+
+def like_frames(pool: Sequences, values: Any) -> Any:
+    """A pytree of arrays on the device, with its floats of the frames' type."""
+    dtype = pool.frames.dtype
+    arrays = jax.tree.map(np.asarray, values)
+    return jax.device_put(jax.tree.map(lambda x: x.astype(dtype) if x.dtype.kind == "f" else x, arrays))

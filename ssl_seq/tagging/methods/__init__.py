@@ -1,0 +1,1 @@
+"""The taggers, one file each, and the free functions that they compose."""

@@ -1,0 +1,74 @@
+"""Trains HMMs by L-BFGS on any loss, while every distribution still sums to one (Yakhnenko et al.)."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+from jaxtyping import Float
+
+from ssl_seq.tagging.hmm import TagHmm, hmm_lattice, log_totals, normalized, zero_hmm
+from ssl_seq.tagging.methods.discriminative import CrfOptions
+from ssl_seq.tagging.methods.generative import HmmState
+from ssl_seq.tagging.task import Tagged, TaggingTask
+from ssl_seq.training.minimize import minimize_with_losses
+from ssl_seq.training.options import config, option, option_like
+
+Hmms = tuple[TagHmm, ...]
+LEAST_COUNT = 0.1
+_PENALTIES = (1.0, 10.0, 100.0, 1000.0)  # The paper's C_k, per token.
+
+
+@config
+class ConstraintOptions:
+    """For `fit_proper`."""
+
+    constraints: str = option(
+        "softmax", "How distributions sum to one: exactly, or as printed.", ("softmax", "penalty")
+    )
+    iterations: int = option_like(CrfOptions, "iterations")
+    tolerance: float = option_like(CrfOptions, "tolerance")
+
+
+def fit_proper(
+    options: ConstraintOptions, task: TaggingTask, loss: Callable[[Hmms], Array], place: Callable[..., Hmms], count: int
+) -> tuple[Hmms, Float[Array, " steps"]]:
+    """The `count` proper HMMs that minimise `loss`, and minus it at each step.
+
+    Args:
+      place: maps the solver's `count` variables, which start at zero, to the HMMs' logits.
+    """
+    zeros = (zero_hmm(task.pool, task.state_count),) * count
+
+    def proper(moves: Hmms) -> Hmms:
+        return tuple(normalized(hmm, task.pool) for hmm in place(*moves))
+
+    def solve(total: Callable[[Hmms], Array], moves: Hmms) -> tuple[Hmms, Array]:
+        steps, tolerance = options.iterations, options.tolerance
+        return minimize_with_losses(lambda x, _: total(x), moves, task.key, steps, "lbfgs", tolerance=tolerance)
+
+    def penalized(moves: Hmms, penalty: Array) -> Array:
+        hmms = place(*moves)
+        excess = jax.tree.map(jnp.expm1, [log_totals(hmm, task.pool) for hmm in hmms])
+        return loss(hmms) + penalty * optax.tree.norm(excess, squared=True)
+
+    def tighten(moves: Hmms, penalty: Array) -> tuple[Hmms, Array]:
+        return solve(lambda moves: penalized(moves, penalty), moves)
+
+    if options.constraints == "softmax":
+        moves, losses = solve(lambda moves: loss(proper(moves)), zeros)
+    else:
+        moves, losses = lax.scan(tighten, zeros, task.tagged_size * jnp.array(_PENALTIES))
+    return proper(moves), -losses.ravel()
+
+
+def moved(hmm: TagHmm, counts: TagHmm, move: TagHmm, stiffness: Array | float = 0.0) -> TagHmm:
+    """The logits after a `move` in units of their standard errors, in which L-BFGS converges fast."""
+    return jax.tree.map(lambda x, step, n: x + step * lax.rsqrt(n + stiffness + LEAST_COUNT), hmm, move, counts)
+
+
+def discriminative_loss(hmm: TagHmm, start: HmmState, tagged: Tagged) -> Float[Array, ""]:
+    """-log p(tags | words) - log of the Dirichlet prior, which is measured from the start so that it stays small."""
+    log_prior = optax.tree.vdot(start.prior, optax.tree.sub(hmm, start.hmm))
+    return tagged.conditional_loss(hmm_lattice(hmm, tagged.tokens)) - log_prior
