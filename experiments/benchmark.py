@@ -15,7 +15,7 @@ from experiments.benchmarks import commands, default_method, estimators, kernel,
 from experiments.benchmarks.report import tables
 from experiments.benchmarks.timing import Row
 from ssl_seq.io import atomic_write
-from ssl_seq.runtime.programs import make_room
+from ssl_seq.runtime.programs import is_crowded
 
 PARTS: dict[str, Callable[[flags.FlagValues], Iterator[Row]]] = {
     "kernel": lambda given: kernel.benchmark(given.shapes),
@@ -44,7 +44,8 @@ def main(experiment: runner.Experiment) -> None:
                 file=sys.stderr,
             )
             measured.setdefault(part, []).append(row)
-            make_room()
+            if is_crowded():  # The benchmarks and the peers compile programs of their own too.
+                jax.clear_caches()
     experiment.save_table(["part", *Row._fields], [[part, *row] for part, rows in measured.items() for row in rows])
     with atomic_write(experiment.path(".md")) as file:
         file.write(tables(measured).encode())

@@ -7,7 +7,7 @@ import jax
 import pytest
 
 from ssl_seq.cli import main
-from ssl_seq.runtime.programs import make_room
+from ssl_seq.runtime.programs import is_crowded
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 hypothesis.settings.load_profile("quick")
@@ -24,7 +24,8 @@ jax.config.update("jax_disable_most_optimizations", jax.default_backend() == "cp
 
 @pytest.fixture(autouse=True)
 def room_for_programs():
-    make_room()
+    if is_crowded():  # The tests compile programs of their own too.
+        jax.clear_caches()
 
 
 @pytest.fixture

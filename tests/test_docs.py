@@ -11,7 +11,7 @@ from ssl_seq.cli.main import run
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/functional.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/functional.md", "docs/extending.md"])
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks, names = re.findall(r"```(python|sh)\n(.*?)```", (ROOT / page).read_text(), re.S), {"__name__": __name__}
@@ -22,6 +22,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
         else:
             for line in re.findall(r"^ssl-seq (.*)", code, re.M):
                 run(shlex.split(line, comments=True))
+
+
+def test_the_examples_of_extending_are_short():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
+    assert [len(block.splitlines()) <= 20 for block in blocks] == [True] * 3
 
 
 def test_links_lead_somewhere():

@@ -58,7 +58,7 @@ def test_streaming_equals_fitting_in_memory(name):
     )
     whole, head = (ssl_seq.make_task(ssl_seq.pack(part), np.arange(6), TRUTH[:6], 3, key) for part in (X, X[:20]))
     streamed = ssl_seq.fit_streamed(method, head, lambda: map(ssl_seq.pack, (X[20:40], X[40:])))
-    assert_trees_close(streamed[:2], ssl_seq.fit(method, whole)[:2], 2e-3)
+    assert_trees_close(streamed[:4], ssl_seq.fit(method, whole)[:4], 2e-3)
 
 
 def test_the_estimator_reads_a_pool_from_disk(tmp_path, monkeypatch):

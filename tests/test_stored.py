@@ -8,20 +8,37 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ssl_seq import METHODS
 from ssl_seq.estimators import SequenceClassifier, SequenceTagger
 from ssl_seq.io.sweep_folder import open_folder
 from ssl_seq.sweeps.results import collect
+from ssl_seq.tagging import TAGGERS
+from ssl_seq.training import make_methods
 
 STORED = Path(__file__).parent / "stored"
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/*.model")), ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_stored_model_predicts_as_it_did(path):
+def test_a_stored_model_predicts_as_it_did(path, tmp_path):
     case = json.loads(path.with_suffix(".json").read_text())
     model = (SequenceTagger if path.stem.startswith("tagger") else SequenceClassifier).load(path)
     given = pd.DataFrame(case["table"]) if "table" in case else case["input"]
     assert json.loads(json.dumps(model.classes_.tolist())) == case["classes"]
     np.testing.assert_allclose(np.vstack(model.predict_proba(given)), case["probabilities"], atol=2e-3)
+    assert len(model.history_) == case.get("steps", 0)
+    make_methods([model.method], model.model_.options, TAGGERS if path.stem.startswith("tagger") else METHODS)
+    model.save(tmp_path / "again")
+    again = type(model).load(tmp_path / "again")
+    np.testing.assert_array_equal(np.vstack(again.predict_proba(given)), np.vstack(model.predict_proba(given)))
+    assert again.get_params() == model.get_params()
+
+
+def test_a_stored_sweep_resumes_though_its_methods_have_lost_options(command):
+    shutil.copytree(STORED / "version_1" / "cotraining_sweep", "stored")
+    before = Path("stored/results.csv").read_text()
+    line = "sweep --dataset toy --methods cotraining,hybrid --runs 2 --output stored"
+    assert (command(line)[0], Path("stored/results.csv").read_text()) == (0, before)
+    assert "other methods" in command(line + " --coupling 2")[2]
 
 
 def test_a_stored_sweep_opens(tmp_path):

@@ -7,7 +7,7 @@ from jax import Array, lax
 from jaxtyping import Float
 
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.core.linalg import eigh
+from ssl_seq.core import eigh
 from ssl_seq.features.sampling import stretch_index
 
 _TIE_BREAK = 1e-4  # Ranks every used direction above the unused ones.

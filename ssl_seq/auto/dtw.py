@@ -6,7 +6,7 @@ from jax import Array, lax
 from jaxtyping import Float
 
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.core.linalg import matmul
+from ssl_seq.core import matmul
 from ssl_seq.runtime.devices import on_cpu
 
 _CPU_BLOCK, _ACCELERATOR_BLOCK = 256, 2048  # Sequences.

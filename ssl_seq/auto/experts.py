@@ -13,15 +13,13 @@ from ssl_seq.auto.discriminant import discriminant
 from ssl_seq.auto.mixtures import fit_mixture
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.auto.summary import SummaryWeights, as_block
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.core.topology import left_right, states_by_class
-from ssl_seq.models.hcrf import class_scores
-from ssl_seq.models.hmm import Hmm, to_hcrf
-from ssl_seq.models.scorer import Expert, Scorer, project
+from ssl_seq.models import Expert, Hmm, Scorer, class_scores, project, to_hcrf
+from ssl_seq.training import Task
 from ssl_seq.training.calibration import stack
 from ssl_seq.training.folds import rank_within
 from ssl_seq.training.ridge import Ridge, balanced, fit_ridge, squared_error
-from ssl_seq.training.task import Task
 
 _PROBE_PLACE = 2  # Of every `folds` in a class, so that a class of two keeps both.
 

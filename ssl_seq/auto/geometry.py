@@ -15,10 +15,10 @@ from ssl_seq.auto.dtw import dtw_between, dtw_distances, in_blocks
 from ssl_seq.auto.graph import Graph
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.auto.summary import as_block
-from ssl_seq.core.linalg import matmul
+from ssl_seq.core import matmul
 from ssl_seq.core.pca import leading_subspace, principal_axes
 from ssl_seq.features.sampling import shorten, triangular_windows
-from ssl_seq.training.task import Task
+from ssl_seq.training import Task
 
 Distances = Float[Array, "B M"]  # From some sequences to the landmarks.
 

@@ -7,9 +7,9 @@ from jax import Array, lax
 from jaxtyping import Float, Int
 
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.core.linalg import sum_rows
+from ssl_seq.core import sum_rows
+from ssl_seq.training import Task
 from ssl_seq.training.ridge import balanced
-from ssl_seq.training.task import Task
 
 LEAST_POSTERIOR = 1e-3  # Added before a log is taken, so that no one voice rules a class out.
 

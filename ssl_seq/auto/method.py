@@ -16,11 +16,8 @@ from ssl_seq.auto.survey import survey
 from ssl_seq.core.topology import check_states
 from ssl_seq.features.preparation import Preparation
 from ssl_seq.features.views import FEATURES_DOC, Features, as_views
-from ssl_seq.models.hmm import Hmm
-from ssl_seq.models.scorer import Scorer
-from ssl_seq.training.method import Method, Size
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
+from ssl_seq.models import Hmm, Scorer
+from ssl_seq.training import Method, Size, Task, config, option
 
 
 def _check_views(features: Features) -> None:
@@ -82,6 +79,7 @@ class AutoState(NamedTuple):
 
 @config
 class Auto(PseudoLabelOptions, Method):
+    starts_from = PseudoLabels
     reports = ("hmm", "hcrf")
     is_calibrated = True
 
@@ -91,10 +89,6 @@ class Auto(PseudoLabelOptions, Method):
     chains: int = option(12, "The most chains per class.", low=1, high=64)
     em_steps: int = option(1, "EM steps in each fit of the HMM.")
     discriminative_share: float = option(0.45, "The share of the discriminative weights, before any evidence.", high=1)
-
-    @property
-    def start(self) -> Method:
-        return PseudoLabels(**options_of(self, PseudoLabels))
 
     def init(self, task: Task, start: Verdicts) -> AutoState:
         task = task._replace(weights=jnp.where(start.is_blind & ~task.is_labeled, 0, task.weights))

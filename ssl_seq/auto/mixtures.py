@@ -11,16 +11,13 @@ from jax import Array, lax
 from jaxtyping import Float, Int
 
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import MASK, Chain, from_padded, sum_by
 from ssl_seq.core.gaussians import as_moments, identity_features
 from ssl_seq.core.k_means import k_means
-from ssl_seq.core.linalg import sum_by
 from ssl_seq.core.paths import marginals
-from ssl_seq.core.semirings import MASK
-from ssl_seq.core.sequences import from_padded
 from ssl_seq.core.topology import normalize
 from ssl_seq.features.sampling import stretch_index
-from ssl_seq.models.hmm import Hmm, to_hcrf
+from ssl_seq.models import Hmm, to_hcrf
 from ssl_seq.training.em import Prior, Statistics, m_step, shrunk_means, tied_scatter
 from ssl_seq.training.folds import class_sizes, rank_within
 

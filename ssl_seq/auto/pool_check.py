@@ -9,8 +9,8 @@ from jaxtyping import Bool
 
 from ssl_seq.auto.graph import Graph, spread_labels
 from ssl_seq.auto.recipe import RECIPE
+from ssl_seq.training import Task
 from ssl_seq.training.folds import can_be_held_out, class_folds, class_sizes, out_of_fold
-from ssl_seq.training.task import Task
 
 
 def is_blind(task: Task, graph: Graph) -> Bool[Array, ""]:

@@ -10,10 +10,10 @@ from jaxtyping import Bool, Float, Int
 from ssl_seq.auto.geometry import Geometry
 from ssl_seq.auto.graph import LEAST_POSTERIOR, spread_labels
 from ssl_seq.auto.recipe import RECIPE
+from ssl_seq.training import Task
 from ssl_seq.training.calibration import lead, sharpness_for
 from ssl_seq.training.folds import class_folds, class_sizes, rank_within
 from ssl_seq.training.ridge import balanced, fit_ridge, squared_error
-from ssl_seq.training.task import Task
 
 Scores = Float[Array, "N C"]
 

@@ -8,8 +8,7 @@ from jax import Array
 from jaxtyping import Float
 
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.core.linalg import matmul, squared_distances
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences, matmul, squared_distances
 
 
 def as_block(batch: Sequences) -> Float[Array, "N T D"]:

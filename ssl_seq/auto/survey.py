@@ -11,9 +11,8 @@ from jaxtyping import Float
 from ssl_seq.auto.geometry import Geometry, measure
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.auto.summary import SummaryWeights, as_block, closeness, summaries_of
+from ssl_seq.core import Sequences, eigh, matmul
 from ssl_seq.core.k_means import k_means
-from ssl_seq.core.linalg import eigh, matmul
-from ssl_seq.core.sequences import Sequences
 from ssl_seq.runtime.programs import jit
 from ssl_seq.training.ridge import Ridge
 

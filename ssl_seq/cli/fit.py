@@ -33,7 +33,7 @@ from ssl_seq.predictor.targets import Targets, read_labels
 from ssl_seq.tagging.methods.registry import TAGGERS
 from ssl_seq.tagging.tags import as_tags
 from ssl_seq.tagging.text import as_text
-from ssl_seq.training.making import make_methods
+from ssl_seq.training import make_methods
 
 _KINDS = [*METHODS.values(), *TAGGERS.values()]
 _LISTED = 30

@@ -8,7 +8,7 @@ from absl import flags
 
 from ssl_seq.features.views import Features
 from ssl_seq.io import ReadOptions
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method
 
 _READING = {
     "sequence_column": "The column that tells the sequences apart, or several: a,b. By default `sequence`.",

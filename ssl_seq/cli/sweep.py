@@ -30,7 +30,7 @@ from ssl_seq.predictor.digests import seen_sequences, sequence_digests
 from ssl_seq.predictor.progress import showing_progress
 from ssl_seq.runtime.devices import is_first_host, is_only_host
 from ssl_seq.sweeps.subsets import draw_subsets
-from ssl_seq.training.making import make_methods
+from ssl_seq.training import make_methods
 
 
 def define_flags(values: flags.FlagValues) -> None:

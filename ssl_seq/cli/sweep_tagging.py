@@ -15,9 +15,7 @@ from ssl_seq.io.conll import is_conll, read_conll
 from ssl_seq.methods.registry import METHODS
 from ssl_seq.tagging.methods.registry import TAGGERS
 from ssl_seq.tagging.sweep import draw_sentences
-from ssl_seq.training.making import make_methods
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import option_names
+from ssl_seq.training import Method, make_methods, option_names
 
 _OWN = ("sentences", "pool_sentences", "template", "columns", "tag_column")
 _CLASSIFIERS = ("labels_per_class", "pool_per_class")

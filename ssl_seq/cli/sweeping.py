@@ -17,7 +17,7 @@ from ssl_seq.runtime.programs import make_room
 from ssl_seq.runtime.threads import ticking
 from ssl_seq.sweeps.results import Interval, Results, collect, summarize
 from ssl_seq.sweeps.runner import Data, prepare, run_chunks
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method
 
 
 class Plan(NamedTuple):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
+from ssl_seq.core import Sequences, from_flat
 from ssl_seq.core.labels import as_classes
-from ssl_seq.core.sequences import Sequences, from_flat
 from ssl_seq.datasets.dataset import Dataset
 from ssl_seq.features.standardize import Standardizer, fit_standardizer
 from ssl_seq.io import Corpus, match_channels

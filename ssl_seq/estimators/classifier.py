@@ -20,7 +20,7 @@ from ssl_seq.predictor.saving import load_model
 from ssl_seq.predictor.stream import Stream
 from ssl_seq.predictor.suggest import suggest_sequences
 from ssl_seq.predictor.targets import possible_classes, read_labels
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method
 
 _READING = ("time_axis", "missing_labels", "class_labels")
 

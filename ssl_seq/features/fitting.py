@@ -7,13 +7,13 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float
 
+from ssl_seq.core import Sequences, round_up
 from ssl_seq.core.pca import principal_axes
-from ssl_seq.core.sequences import Sequences, round_up
 from ssl_seq.features.frames import FittedView, FrameFeatures, Reading
 from ssl_seq.features.sampling import Sampled, sampled, triangular_windows
 from ssl_seq.features.view import View, draw_sample, like_frames, measure_sample, pool_lengths, samples_of
 from ssl_seq.features.views import Features, as_views
-from ssl_seq.models.scorer import project
+from ssl_seq.models import project
 from ssl_seq.runtime.programs import jit
 
 _FRAMES = 24

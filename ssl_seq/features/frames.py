@@ -6,11 +6,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from ssl_seq.core.linalg import matmul
-from ssl_seq.core.sequences import Sequences, from_padded
+from ssl_seq.core import Sequences, from_padded, matmul
 from ssl_seq.features.sampling import Sampled, sampled
 from ssl_seq.features.view import View
-from ssl_seq.models.scorer import project
+from ssl_seq.models import project
 from ssl_seq.runtime.devices import on_cpu
 from ssl_seq.runtime.programs import jit
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jax import Array
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.features.fitting import fit_features
 from ssl_seq.features.view import View
 

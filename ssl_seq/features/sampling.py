@@ -9,7 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Float, Int
 
-from ssl_seq.core.sequences import Sequences, frame_index
+from ssl_seq.core import Sequences, frame_index
 
 _LONG_PART = 2  # In frames. The middles of longer parts would alias with a period, and miss short events.
 _GOLDEN = 2654435769  # 2^32 over the golden ratio.

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.features.sampling import Sampled, shorten, stretch_index, triangular_windows
 from ssl_seq.runtime.programs import jit
 

@@ -38,7 +38,7 @@ def from_plain(kind: Any, plain: Any) -> Any:
     if fields := _fields(kind):
         return kind(**{name: from_plain(fields[name], item) for name, item in plain.items()})
     if (array_type := getattr(kind, "array_type", kind)) in (jax.Array, np.ndarray):
-        if not isinstance(plain, np.ndarray):
+        if not isinstance(plain, np.ndarray | jax.Array):
             raise TypeError(f"{plain!r:.40} is no array")
         return plain if array_type is np.ndarray else jnp.asarray(plain)
     if isinstance(plain, dict):

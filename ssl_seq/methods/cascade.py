@@ -11,16 +11,12 @@ from ssl_seq.methods.generative import Pair, fit_hmm
 from ssl_seq.methods.hcrf import SupervisedHcrf
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import label_pool, unless_supervised
-from ssl_seq.models.hcrf import Hcrf, per_frame
-from ssl_seq.models.hmm import Hmm, to_hcrf
-from ssl_seq.models.scorer import Expert, Scorer
+from ssl_seq.models import Expert, Hcrf, Hmm, Scorer, per_frame, to_hcrf
+from ssl_seq.training import Method, Task, config, option
 from ssl_seq.training.em import Prior, em_step, fit_em
 from ssl_seq.training.folds import can_be_held_out, class_folds, out_of_fold
 from ssl_seq.training.losses import cross_entropy, pull
-from ssl_seq.training.method import Method
 from ssl_seq.training.minimize import minimize_with_losses
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
 
 _FOLDS = 2
 _USUAL_SHARE = 0.5
@@ -40,11 +36,9 @@ class CascadeState(NamedTuple):
 class Cascade(HmmOptions, PoolOptions, HcrfOptions, Method):
     """Each round the combination labels the pool, the HMM is refitted, and the shares are fitted on held-out scores."""
 
-    rounds: int = option(5, "Rounds of training the pair.")
+    starts_from = SupervisedHcrf
 
-    @property
-    def start(self) -> Method:
-        return SupervisedHcrf(**options_of(self, SupervisedHcrf))
+    rounds: int = option(5, "Rounds of training the pair.")
 
     @property
     def step_count(self) -> int:

@@ -6,11 +6,9 @@ from ssl_seq.methods.hcrf import SupervisedHcrf
 from ssl_seq.methods.lessons import CotrainingState, Lessons
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import unless_supervised
-from ssl_seq.models.hmm import to_hcrf
-from ssl_seq.training.method import Method
+from ssl_seq.models import to_hcrf
+from ssl_seq.training import Method, Task, config, option, option_like
 from ssl_seq.training.minimize import last
-from ssl_seq.training.options import config, option, option_like, options_of
-from ssl_seq.training.task import Task
 
 
 @config
@@ -20,15 +18,12 @@ class Cotraining(HmmOptions, HcrfOptions, Method):
     The HCRF starts each round from a second HMM, fitted on the HCRF's pool.
     """
 
+    starts_from = SupervisedHcrf
     reports = ("hmm", "hcrf")
 
     unlabeled_weight: float | None = option_like(PoolOptions, "unlabeled_weight")
     rounds: int = option(5, "Rounds of training the pair.")
     additions: int = option(5, "Sequences per class that each model hands to the other in a round.")
-
-    @property
-    def start(self) -> Method:
-        return SupervisedHcrf(**options_of(self, SupervisedHcrf))
 
     @property
     def step_count(self) -> int:

@@ -9,16 +9,15 @@ from jax import Array
 from jax.tree_util import Partial
 from jaxtyping import Float
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.methods.options import DescentOptions, HcrfOptions
 from ssl_seq.methods.pool import sequence_weights
-from ssl_seq.models.hcrf import Hcrf, class_scores, frame_logits
-from ssl_seq.models.hmm import Hmm, to_hcrf
+from ssl_seq.models import Hcrf, Hmm, class_scores, frame_logits, to_hcrf
 from ssl_seq.runtime.programs import jit
+from ssl_seq.training import Labeled, Task
 from ssl_seq.training.em import Prior, blur, log_prior
 from ssl_seq.training.losses import anchored, conditional_loss
 from ssl_seq.training.minimize import minimize_with_losses
-from ssl_seq.training.task import Labeled, Task
 
 Params = TypeVar("Params")
 _LEARNING_RATES = {"adam": 0.02, "sgd": 1.0, "lbfgs": 1.0}

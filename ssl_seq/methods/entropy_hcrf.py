@@ -8,20 +8,16 @@ from ssl_seq.methods.discriminative import fit_hcrf, unlabeled_minibatch
 from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
-from ssl_seq.models.hcrf import Hcrf
+from ssl_seq.models import Hcrf
+from ssl_seq.training import Method, Task, config, option
 from ssl_seq.training.losses import entropy
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
 
 
 @config
 class EntropyHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
-    entropy_weight: float = option(0.1, "Weight of the pool's mean entropy, beside the labels' mean loss.")
+    starts_from = SslHmm
 
-    @property
-    def start(self) -> Method:
-        return SslHmm(**options_of(self, SslHmm))
+    entropy_weight: float = option(0.1, "Weight of the pool's mean entropy, beside the labels' mean loss.")
 
     def init(self, task: Task, start: Pair) -> Pair:
         hcrf, objective = fit_hcrf(self, start.hmm, task.labeled, task.key, Partial(_doubt, self, task))

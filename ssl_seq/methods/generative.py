@@ -6,14 +6,13 @@ import jax
 from jax import Array
 from jaxtyping import Float
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import Chain
 from ssl_seq.core.topology import ergodic, left_right, states_by_class
 from ssl_seq.methods.options import HmmOptions
-from ssl_seq.models.hcrf import Hcrf
-from ssl_seq.models.hmm import Hmm, to_hcrf
+from ssl_seq.models import Hcrf, Hmm, to_hcrf
+from ssl_seq.training import Labeled
 from ssl_seq.training.em import Assignment, Prior, expectations, iterate_em, m_step
 from ssl_seq.training.flat_start import even_statistics, pooled_prior
-from ssl_seq.training.task import Labeled
 
 
 class Pair(NamedTuple):

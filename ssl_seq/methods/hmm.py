@@ -2,9 +2,7 @@
 
 from ssl_seq.methods.generative import Pair, fit_hmm
 from ssl_seq.methods.options import HmmOptions
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config
-from ssl_seq.training.task import Task
+from ssl_seq.training import Method, Task, config
 
 
 @config

@@ -8,24 +8,19 @@ from ssl_seq.methods.discriminative import blend_losses, descend
 from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.options import DescentOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
-from ssl_seq.models.hmm import Hmm, displace, to_hcrf
+from ssl_seq.models import Hmm, displace, to_hcrf
+from ssl_seq.training import Method, Task, config, option
 from ssl_seq.training.losses import pull
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
 
 
 @config
 class Hybrid(HmmOptions, PoolOptions, DescentOptions, Method):
     """Maximises log p(y | x, discriminative) + log p(x | generative) - coupling |difference|^2 / 2 (Eq. 3)."""
 
+    starts_from = SslHmm
     reports = ("hmm", "hcrf")
 
     coupling: float = option(1.0, "Precision of the prior that ties the two sets. Infinity is generative training.")
-
-    @property
-    def start(self) -> Method:
-        return SslHmm(**options_of(self, SslHmm))
 
     def init(self, task: Task, start: Pair) -> Pair:
         joint_loss, conditional_loss = blend_losses(self, task, self.unlabeled_weight, start.prior)

@@ -12,13 +12,10 @@ from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import refit_hmm, unless_supervised
 from ssl_seq.methods.ssl_hcrf import SslHcrf
-from ssl_seq.models.hcrf import Hcrf
-from ssl_seq.models.hmm import Hmm
+from ssl_seq.models import Hcrf, Hmm
+from ssl_seq.training import Method, Task, config, option
 from ssl_seq.training.em import Prior
-from ssl_seq.training.method import Method
 from ssl_seq.training.minimize import last
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
 
 
 class IhaState(NamedTuple):
@@ -34,6 +31,7 @@ class IhaState(NamedTuple):
 class Iha(HmmOptions, PoolOptions, HcrfOptions, Method):
     """Each round the HCRF labels the pool, the HMM is refitted to it, and a new HCRF is anchored at that HMM."""
 
+    starts_from = SslHcrf
     reports = ("hmm", "hcrf")
 
     rounds: int = option(5, "Rounds of training the pair.")
@@ -41,16 +39,12 @@ class Iha(HmmOptions, PoolOptions, HcrfOptions, Method):
     settle: float | None = option(None, "Stop once at most this share of the pseudo-labels changes in a round.", high=1)
 
     @property
-    def start(self) -> Method:
-        return SslHcrf(**options_of(self, SslHcrf))
-
-    @property
     def step_count(self) -> int:
         return self.rounds
 
     @property
     def can_stream(self) -> bool:
-        return self.start.can_stream and self.settle is None
+        return self.unlabeled_weight is None and self.settle is None
 
     def init(self, task: Task, start: Pair) -> IhaState:
         return IhaState(*start, jnp.full(task.pool.count, -1), jnp.array(jnp.inf, task.weights.dtype))

@@ -7,11 +7,10 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from ssl_seq.methods.pool import sequence_weights
-from ssl_seq.models.hcrf import Hcrf
-from ssl_seq.models.hmm import Hmm
+from ssl_seq.models import Hcrf, Hmm
+from ssl_seq.training import Labeled, Task
 from ssl_seq.training.calibration import lead
 from ssl_seq.training.folds import rank_within
-from ssl_seq.training.task import Labeled, Task
 
 
 class Lessons(NamedTuple):

@@ -12,22 +12,18 @@ from ssl_seq.methods.discriminative import fit_hcrf, unlabeled_minibatch
 from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
-from ssl_seq.models.hcrf import Hcrf
+from ssl_seq.models import Hcrf
+from ssl_seq.training import Method, Task, config, option
 from ssl_seq.training.losses import entropy
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
 
 
 @config
 class MutualInformationHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
+    starts_from = SslHmm
+
     information_weight: float = option(
         1.0, "Reward for the mutual information, beside the labels' mean loss. Negative penalises it.", low=-math.inf
     )
-
-    @property
-    def start(self) -> Method:
-        return SslHmm(**options_of(self, SslHmm))
 
     def init(self, task: Task, start: Pair) -> Pair:
         hcrf, objective = fit_hcrf(self, start.hmm, task.labeled, task.key, Partial(_ignorance, self, task))

@@ -8,9 +8,8 @@ from ssl_seq.core.gaussians import COVARIANCE_KINDS
 from ssl_seq.core.topology import check_states
 from ssl_seq.features.preparation import Preparation
 from ssl_seq.features.views import FEATURES_DOC, Features, as_views
-from ssl_seq.training.method import Size
+from ssl_seq.training import Size, config, option
 from ssl_seq.training.minimize import SOLVERS
-from ssl_seq.training.options import config, option
 
 STRATEGIES = ("all_classes", "max_prob", "weight_one", "select_prob")
 _FRAMES_PER_STATE, _PAPERS_STATES = 3, 8

@@ -9,13 +9,12 @@ from jax import Array
 from jax.tree_util import Partial
 from jaxtyping import Bool, Float, Int
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.methods.options import PoolOptions
-from ssl_seq.models.hcrf import Hcrf
-from ssl_seq.models.hmm import Hmm
+from ssl_seq.models import Hcrf, Hmm
 from ssl_seq.runtime.programs import jit
+from ssl_seq.training import Task
 from ssl_seq.training.em import Assignment, Prior, Statistics, expectations, iterate_em
-from ssl_seq.training.task import Task
 
 State = TypeVar("State")
 

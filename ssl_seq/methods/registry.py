@@ -16,8 +16,7 @@ from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.methods.tradeoff import Tradeoff
 from ssl_seq.methods.two_view_cotraining import TwoViewCotraining
 from ssl_seq.methods.weighted_hcrf import WeightedHcrf
-from ssl_seq.training.making import make_methods
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method, make_methods
 
 METHODS: dict[str, type[Method]] = {
     "auto": Auto,

@@ -6,12 +6,9 @@ from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.hmm import SupervisedHmm
 from ssl_seq.methods.options import HmmOptions, PoolOptions
 from ssl_seq.methods.pool import refit_hmm, unless_supervised
-from ssl_seq.models.hcrf import class_scores
-from ssl_seq.models.hmm import to_hcrf
+from ssl_seq.models import class_scores, to_hcrf
+from ssl_seq.training import Method, Task, config
 from ssl_seq.training.em import blur, log_prior
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config, options_of
-from ssl_seq.training.task import Task
 
 
 @config
@@ -21,11 +18,8 @@ class SslHmm(HmmOptions, PoolOptions, Method):
     sum_labeled w log p(x, y) + sum_unlabeled w log p(x) + log p(parameters).
     """
 
+    starts_from = SupervisedHmm
     reports = ("hmm",)
-
-    @property
-    def start(self) -> Method:
-        return SupervisedHmm(**options_of(self, SupervisedHmm))
 
     @property
     def step_count(self) -> int:

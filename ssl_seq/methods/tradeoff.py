@@ -7,23 +7,18 @@ from ssl_seq.methods.discriminative import blend_losses, descend
 from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.options import DescentOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
-from ssl_seq.models.hmm import Hmm, displace, to_hcrf
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config, option, options_of
-from ssl_seq.training.task import Task
+from ssl_seq.models import Hmm, displace, to_hcrf
+from ssl_seq.training import Method, Task, config, option
 
 
 @config
 class Tradeoff(HmmOptions, PoolOptions, DescentOptions, Method):
     """Maximises d log p(y | x) + (1 - d) log p(x, y), where d is `discriminative_weight`."""
 
+    starts_from = SslHmm
     reports = ("hmm",)
 
     discriminative_weight: float = option(0.9, "The conditional likelihood's share of the objective.", high=1)
-
-    @property
-    def start(self) -> Method:
-        return SslHmm(**options_of(self, SslHmm))
 
     def init(self, task: Task, start: Pair) -> Pair:
         joint_loss, conditional_loss = blend_losses(self, task, self.unlabeled_weight, start.prior)

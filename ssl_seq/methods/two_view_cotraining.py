@@ -11,26 +11,21 @@ from ssl_seq.methods.hcrf import SupervisedHcrf
 from ssl_seq.methods.lessons import CotrainingState, Lessons
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import unless_supervised
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method, Task, config, option, option_like
 from ssl_seq.training.minimize import last
-from ssl_seq.training.options import config, option, option_like, options_of
-from ssl_seq.training.task import Task
 
 
 @config
 class TwoViewCotraining(HmmOptions, HcrfOptions, Method):
     """The pair that predicts sees all channels, and learns from what either view was taught."""
 
+    starts_from = SupervisedHcrf
     reports = ("hmm", "hcrf")
 
     unlabeled_weight: float | None = option_like(PoolOptions, "unlabeled_weight")
     rounds: int = option_like(Cotraining, "rounds")
     additions: int = option_like(Cotraining, "additions")
     first_view: tuple[int, ...] = option((), "Channels of the first view, from 0. By default, every second one.")
-
-    @property
-    def start(self) -> Method:
-        return SupervisedHcrf(**options_of(self, SupervisedHcrf))
 
     @property
     def step_count(self) -> int:

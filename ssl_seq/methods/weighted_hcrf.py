@@ -10,17 +10,13 @@ from ssl_seq.methods.generative import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import unless_supervised
 from ssl_seq.methods.ssl_hmm import SslHmm
-from ssl_seq.models.hcrf import Hcrf, class_scores
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config, options_of
-from ssl_seq.training.task import Labeled, Task
+from ssl_seq.models import Hcrf, class_scores
+from ssl_seq.training import Labeled, Method, Task, config
 
 
 @config
 class WeightedHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
-    @property
-    def start(self) -> Method:
-        return SslHmm(**options_of(self, SslHmm))
+    starts_from = SslHmm
 
     def init(self, task: Task, start: Pair) -> Pair:
         labeled = task.labeled

@@ -8,11 +8,8 @@ from jax import Array
 from jax.tree_util import Partial
 from jaxtyping import Float, Int
 
-from ssl_seq.core import paths
-from ssl_seq.core.chain import Chain, log_partition
+from ssl_seq.core import LOG, Chain, Semiring, Sequences, log_partition, paths
 from ssl_seq.core.gaussians import emission_scores, feature_order, tied_emission_scores
-from ssl_seq.core.semirings import LOG, Semiring
-from ssl_seq.core.sequences import Sequences
 
 
 class Hcrf(NamedTuple):

@@ -9,11 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import Chain, Sequences, factorize, from_padded, matmul
 from ssl_seq.core.gaussians import kind_of, natural_weights
-from ssl_seq.core.linalg import factorize, matmul
 from ssl_seq.core.paths import sample_paths
-from ssl_seq.core.sequences import Sequences, from_padded
 from ssl_seq.core.topology import normalize
 from ssl_seq.models.hcrf import Hcrf
 

@@ -6,8 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from ssl_seq.core.linalg import matmul
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences, matmul
 from ssl_seq.models.hcrf import Hcrf, class_scores
 from ssl_seq.models.hmm import Hmm, to_hcrf
 

@@ -10,16 +10,14 @@ import numpy as np
 from jax import Array
 
 from ssl_seq.auto.experts import Blend
-from ssl_seq.core.sequences import Sequences, from_flat, unpack
+from ssl_seq.core import Sequences, from_flat, unpack
 from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures
 from ssl_seq.features.sampling import stretch_index
 from ssl_seq.features.standardize import Standardizer
 from ssl_seq.io import Corpus, ReadOptions, match_channels
 from ssl_seq.io.timing import Timing, retimed
-from ssl_seq.models.hcrf import align, frame_logits, per_frame
-from ssl_seq.models.hmm import Hmm, to_hcrf
-from ssl_seq.models.scorer import Scorer, project
+from ssl_seq.models import Hmm, Scorer, align, frame_logits, per_frame, project, to_hcrf
 from ssl_seq.predictor.blocks import map_blocks
 from ssl_seq.predictor.fitting import History
 from ssl_seq.predictor.targets import class_array

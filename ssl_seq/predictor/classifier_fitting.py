@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from jax import Array
 
+from ssl_seq.core import Sequences
 from ssl_seq.core.labels import Marks
-from ssl_seq.core.sequences import Sequences
 from ssl_seq.features.standardize import fit_standardizer
 from ssl_seq.io import Corpus, ReadOptions, as_corpus, match_channels
 from ssl_seq.io.files import naming
@@ -18,8 +18,7 @@ from ssl_seq.io.timing import Timing, fit_timing, retimed
 from ssl_seq.methods.hmm import SupervisedHmm
 from ssl_seq.methods.options import states_for
 from ssl_seq.methods.registry import METHODS
-from ssl_seq.models.hcrf import per_frame
-from ssl_seq.models.hmm import Hmm
+from ssl_seq.models import Hmm, per_frame
 from ssl_seq.predictor.classifier import Classifier, misfits, standardized
 from ssl_seq.predictor.digests import sequence_digests
 from ssl_seq.predictor.fitting import fit_in_stages
@@ -28,12 +27,9 @@ from ssl_seq.predictor.targets import Targets, encode_targets
 from ssl_seq.runtime.devices import on_all_devices
 from ssl_seq.runtime.programs import jit, make_room
 from ssl_seq.runtime.threads import map_in_threads
+from ssl_seq.training import Method, Task, fit, make_methods, make_task, stages
 from ssl_seq.training.calibration import sharpness_for
-from ssl_seq.training.driver import fit, stages
 from ssl_seq.training.folds import deal_rows
-from ssl_seq.training.making import make_methods
-from ssl_seq.training.method import Method
-from ssl_seq.training.task import Task, make_task
 
 _SHARDED_CELLS = 20_000_000  # A smaller fit is faster on one device.
 _STREAMED_FRAMES = 2**19

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.predictor.progress import report
 from ssl_seq.runtime.programs import compiling_ahead
-from ssl_seq.training.driver import fit, fit_streamed, stages
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method, fit, fit_streamed, stages
 
 
 class History(NamedTuple):

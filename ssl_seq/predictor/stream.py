@@ -7,11 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ssl_seq.core.chain import propagate
-from ssl_seq.core.linalg import matmul
+from ssl_seq.core import matmul, propagate
 from ssl_seq.io import ReadOptions, as_corpus
-from ssl_seq.models.hcrf import emitter
-from ssl_seq.models.scorer import Scorer
+from ssl_seq.models import Scorer, emitter
 from ssl_seq.predictor.classifier import Classifier, softmax
 from ssl_seq.runtime.programs import jit
 

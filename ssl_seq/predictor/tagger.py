@@ -11,9 +11,9 @@ import jax
 import numpy as np
 from jax import Array
 
+from ssl_seq.core import MASK
 from ssl_seq.core.labels import Marks, as_tuple
 from ssl_seq.core.n_best import n_best
-from ssl_seq.core.semirings import MASK
 from ssl_seq.predictor.blocks import map_blocks
 from ssl_seq.predictor.digests import sentence_digests
 from ssl_seq.predictor.fitting import History, fit_in_stages
@@ -28,7 +28,7 @@ from ssl_seq.tagging.scheme import UNKNOWN, Scheme
 from ssl_seq.tagging.tags import Tags
 from ssl_seq.tagging.task import make_task
 from ssl_seq.tagging.text import Text
-from ssl_seq.training.making import make_methods
+from ssl_seq.training import make_methods
 
 MAX_TAGS = 1000
 MAX_UNTAGGED_TOKENS = 500_000  # For a method that learns features from the pool, which take 6 kB a token.

@@ -9,11 +9,10 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Float, Int
 
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Sequences
 from ssl_seq.features.preparation import Preparation
-from ssl_seq.models.scorer import Scorer
-from ssl_seq.training.method import Method
-from ssl_seq.training.task import Task, make_task
+from ssl_seq.models import Scorer
+from ssl_seq.training import Method, Task, make_task
 
 
 @jax.tree_util.register_dataclass

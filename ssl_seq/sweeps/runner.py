@@ -14,8 +14,7 @@ from ssl_seq.runtime.devices import device_count, device_memory, gathered, on_cp
 from ssl_seq.runtime.programs import compiling_ahead, jit
 from ssl_seq.runtime.threads import map_in_threads, thread_count
 from ssl_seq.sweeps.results import Finished, Results, collect
-from ssl_seq.training.driver import run_stage, stages
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method, run_stage, stages
 
 _CPU_CELLS = 2_000_000  # Per chunk of runs. Past this vmap only spills the cache.
 _BYTES_PER_CELL = 40  # On an accelerator, for a gradient.

@@ -12,7 +12,7 @@ from ssl_seq.tagging.sweep import TaggedTexts, draw_sentences, sweep_tagging
 from ssl_seq.tagging.tags import Tags, as_tags
 from ssl_seq.tagging.task import TaggingTask, make_task
 from ssl_seq.tagging.text import Text, as_text
-from ssl_seq.training.driver import fit
+from ssl_seq.training import fit
 
 __all__ = [
     "TAGGERS",

@@ -9,8 +9,7 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.linalg import sum_rows
+from ssl_seq.core import Chain, sum_rows
 from ssl_seq.tagging.crf import Crf, Tokens, dense_scores
 from ssl_seq.tagging.windows import GAP, INNER, WIDTH, Tape
 

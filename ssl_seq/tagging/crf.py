@@ -10,12 +10,8 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Bool, Float, Int, Shaped
 
+from ssl_seq.core import MASK, SCALED_LOG, Chain, Sequences, frame_index, matmul, paths, sum_rows
 from ssl_seq.core import chain as kernel
-from ssl_seq.core import paths
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.linalg import matmul, sum_rows
-from ssl_seq.core.semirings import MASK, SCALED_LOG
-from ssl_seq.core.sequences import Sequences, frame_index
 
 
 @jax.tree_util.register_dataclass

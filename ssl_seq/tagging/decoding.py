@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import Chain
 from ssl_seq.tagging.crf import Crf, Lattice, Tokens, lattice
 from ssl_seq.tagging.scheme import Scheme
 

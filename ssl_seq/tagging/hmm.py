@@ -7,8 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.semirings import MASK
+from ssl_seq.core import MASK, Chain
 from ssl_seq.tagging.crf import Crf, Lattice, Tokens, zero_crf
 
 

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.semirings import MASK
+from ssl_seq.core import MASK, Chain
 
 _SPAN_TAG = re.compile(r"([BIMELSU])(?:-(.+))?|O")
 _SYNONYMS = {"M": "I", "L": "E", "U": "S"}

@@ -21,7 +21,7 @@ from ssl_seq.tagging.scheme import UNKNOWN
 from ssl_seq.tagging.tags import Tags
 from ssl_seq.tagging.task import TaggingTask, make_task
 from ssl_seq.tagging.text import Text, padded
-from ssl_seq.training.method import Method
+from ssl_seq.training import Method
 
 
 @jax.tree_util.register_dataclass

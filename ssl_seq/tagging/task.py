@@ -9,8 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Bool, Float, Int
 
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.sequences import round_up
+from ssl_seq.core import Chain, round_up
 from ssl_seq.tagging.crf import Lattice, Tokens
 from ssl_seq.tagging.scheme import Scheme, free_chain
 from ssl_seq.tagging.tags import Tags

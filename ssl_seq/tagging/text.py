@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssl_seq.core.sequences import Sequences, from_flat, round_up
+from ssl_seq.core import Sequences, from_flat, round_up
 
 _SMALL = 8192  # Below this, compiling costs more than padding, so sizes go up to a power of two.
 Token = str | Sequence[str] | Mapping[str, Any]

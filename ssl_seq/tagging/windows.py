@@ -12,9 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.semirings import MASK
-from ssl_seq.core.sequences import Sequences, frame_index, from_padded
+from ssl_seq.core import MASK, Chain, Sequences, frame_index, from_padded
 from ssl_seq.features.sampling import golden_fractions
 from ssl_seq.tagging.crf import Lattice, add_chains
 

@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from ssl_seq.core import Sequences
 from ssl_seq.core.loops import scan_steps
-from ssl_seq.core.sequences import Sequences
 from ssl_seq.runtime.programs import jit
 from ssl_seq.training.method import Method
 from ssl_seq.training.task import Task

@@ -17,15 +17,11 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import MASK, Chain, Sequences, matmul
 from ssl_seq.core.gaussians import as_covariances, as_moments, identity_features, outer_features
-from ssl_seq.core.linalg import matmul
 from ssl_seq.core.loops import scan_steps
-from ssl_seq.core.semirings import MASK
-from ssl_seq.core.sequences import Sequences
 from ssl_seq.core.topology import is_allowed, normalize
-from ssl_seq.models.hcrf import Hcrf, class_scores
-from ssl_seq.models.hmm import Hmm, to_hcrf
+from ssl_seq.models import Hcrf, Hmm, class_scores, to_hcrf
 from ssl_seq.runtime.programs import jit
 
 Statistics = Hcrf

@@ -5,10 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import Chain, frame_index, matmul
 from ssl_seq.core.gaussians import feature_order, features, identity_features, outer_features, quadratic_size
-from ssl_seq.core.linalg import matmul
-from ssl_seq.core.sequences import frame_index
 from ssl_seq.core.topology import is_allowed
 from ssl_seq.training.em import Prior, Statistics
 from ssl_seq.training.task import Labeled

@@ -9,7 +9,7 @@ import optax
 from jax import Array
 from jaxtyping import Float, Int
 
-from ssl_seq.models.hcrf import Hcrf, frame_logits
+from ssl_seq.models import Hcrf, frame_logits
 from ssl_seq.training.task import Labeled
 
 

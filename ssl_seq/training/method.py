@@ -5,8 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 from jax import Array
 
 from ssl_seq.features.preparation import Preparation
-from ssl_seq.models.scorer import Scorer
-from ssl_seq.training.options import config
+from ssl_seq.models import Scorer
+from ssl_seq.training.options import config, options_of
 
 _USUAL_STATES = 8
 
@@ -29,12 +29,14 @@ class Method:
     value, and a method that does all its work in `init` sets one for each step of its solver.
     """
 
+    starts_from: ClassVar["type[Method] | None"] = None
     reports: ClassVar[tuple[str, ...]] = ("hcrf",)  # The state's fields that are models. The last predicts.
     is_calibrated: ClassVar[bool] = False  # Whether its scores per frame are logits already.
 
     @property
     def start(self) -> "Method | None":
-        return None
+        """By default the method of the class `starts_from`, all of whose options this one must have."""
+        return None if self.starts_from is None else self.starts_from(**options_of(self, self.starts_from))
 
     @property
     def step_count(self) -> int:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from ssl_seq.core.linalg import matmul
+from ssl_seq.core import matmul
 
 
 class Ridge(NamedTuple):

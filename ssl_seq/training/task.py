@@ -10,8 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Bool, Float, Int
 
-from ssl_seq.core.semirings import MASK
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import MASK, Sequences
 
 
 class Labeled(NamedTuple):

@@ -36,6 +36,16 @@ def test_learns_and_repeats(name):
         assert_repeats(model.model_.scorer, again.model_.scorer)
 
 
+def test_reports_its_objective_at_every_step(name):
+    history = fitted(name).history_
+    steps = {"auto": 2 * 8 + 1, "hmm": 4, "ssl_hmm": 4}.get(name, getattr(ssl_seq.METHODS[name], "rounds", 10))
+    assert history.step.tolist() == list(range(steps))
+    assert np.isfinite(history.objective).all() and history.objective.nunique() > 1
+    assert history.stage[0] == ssl_seq.METHODS[name].__name__
+    if name.endswith(("hmm", "hcrf")):
+        assert history.objective.iloc[-1] > history.objective[0]
+
+
 def test_unlabeled_sequences_change_it_unless_it_is_supervised(name):
     change = largest_difference(fitted(name).model_.scorer, fitted(name, weights=LABELS_ALONE).model_.scorer)
     assert change < 1e-3 if name in SUPERVISED else change > 0.01
@@ -66,6 +76,7 @@ def test_units_offsets_outliers_and_gaps_do_not_matter(name):
 def test_one_frame_one_label_a_constant_channel_and_no_pool(name):
     model = fitted(name, [np.array([[level, 7.0]]) for level in (0, 5, 10)], ["a", "b", "c"])
     assert all(np.isfinite(x).all() for x in jax.tree.leaves((model.model_.scorer, model.model_.hmm)))
+    assert len(model.history_) and np.isfinite(model.history_.objective).all()
     assert model.predict([np.array([[level, 7.0]]) for level in (9.8, 0.2, 5.1)]).tolist() == ["c", "a", "b"]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ssl_seq
-from ssl_seq.training.losses import entropy, misfit
+from ssl_seq.training.losses import cross_entropy, entropy
 from tests.support import assert_trees_close, largest_difference, strokes
 
 X, TRUTH = strokes(0, noise=1.2)
@@ -20,13 +20,15 @@ def fit(name, sequences=X, **options):
 
 
 def training_loss(weights):
-    return float(misfit(logits(weights, ssl_seq.pack(X)), TRUTH)[:6].mean())
+    return float(cross_entropy(logits(weights, ssl_seq.pack(X)), TRUTH)[:6].mean())
 
 
 @pytest.mark.parametrize("solver", ["adam", "sgd", "lbfgs"])
 def test_the_hcrf_moves_and_its_held_out_loss_falls(solver):
     state, test = fit("hcrf", solver=solver), ssl_seq.pack(TEST)
-    before, after = (misfit(logits(x, test), TEST_TRUTH).mean() for x in (ssl_seq.to_hcrf(state.hmm), state.hcrf))
+    before, after = (
+        cross_entropy(logits(x, test), TEST_TRUTH).mean() for x in (ssl_seq.to_hcrf(state.hmm), state.hcrf)
+    )
     assert after < 0.95 * before
 
 
@@ -49,6 +51,7 @@ def test_every_strategy_learns_from_the_pool(strategy):
 def test_iha_stops_once_its_pseudo_labels_settle():
     # Every label counts as changed in the first round, so any share short of one lets exactly two run.
     assert_trees_close(fit("iha", settle=0.99).hmm, fit("iha", rounds=2).hmm)
+    assert np.isnan(fit("iha", settle=0.99).objective).tolist() == [False] * 2 + [True] * 3
     assert largest_difference(fit("iha", rounds=2).hmm, fit("iha").hmm) > 1e-3
 
 
@@ -82,7 +85,7 @@ def test_blends_end_in_mixture_em_and_in_discriminative_training(name, generativ
 
 
 def test_cotraining_hands_over_its_surest_sequences():
-    for lessons in fit("cotraining", rounds=2, additions=2).extra:
+    for lessons in fit("cotraining", rounds=2, additions=2).lessons:
         included = np.asarray(lessons.included)
         np.testing.assert_array_equal(np.bincount(lessons.labels[included]), [6, 6, 6])
         assert np.mean(lessons.labels[included] == TRUTH[included]) > 0.85
@@ -99,7 +102,7 @@ def test_fitting_works_under_the_callers_jit_vmap_and_grad(float64):
     def held_out_loss(floor, rows):
         task = ssl_seq.make_task(pool, rows, jnp.asarray(TRUTH)[rows], 3, jax.random.key(0))
         state = ssl_seq.fit(ssl_seq.make_method("ssl_hmm", states=2, em_steps=1, variance_floor=floor), task)
-        return misfit(ssl_seq.frame_logits(state.hcrf, test), TEST_TRUTH).mean()
+        return cross_entropy(ssl_seq.frame_logits(state.hcrf, test), TEST_TRUTH).mean()
 
     losses = jax.jit(jax.vmap(jax.value_and_grad(held_out_loss), (None, 0)))
     subsets = ssl_seq.draw_subsets(TRUTH, 2, 2)

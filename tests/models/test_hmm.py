@@ -57,6 +57,25 @@ def test_an_em_step_equals_hmmlearn(kind, chain):
         np.testing.assert_allclose(full_covariances(new)[c], covariances, atol=1e-4)
 
 
+@pytest.mark.parametrize("kind", COVARIANCE_KINDS)
+def test_an_em_step_with_tied_covariances_equals_hmmlearn(kind):
+    chain, (sequences, labels) = ssl_seq.ergodic([3] * 3), strokes(1)
+    hmm = random_hmm(1, chain, kind=kind)
+    hmm = hmm._replace(covariances=hmm.covariances[:, :1])
+    no_counts = ssl_seq.Chain(chain.start - 100, chain.transitions - 100, chain.end)
+    flat = ssl_seq.Prior(no_counts, 0, hmm.means, 0, jnp.zeros(()), 0, 0)
+    new = jax.jit(ssl_seq.em_step)(hmm, ssl_seq.pack(sequences), ssl_seq.Assignment(jnp.ones(60), labels), flat)
+    tied = np.asarray(hmm.covariances[0, 0])
+    expected = GaussianHMM(3, "tied", n_iter=1, init_params="", covars_prior=0, covars_weight=0)
+    expected.n_features, expected.means_ = 2, np.array(hmm.means[0])
+    expected.covars_ = tied if kind == "full" else tied * np.eye(2)
+    expected.startprob_, expected.transmat_ = np.exp(hmm.chain.start[0]), np.exp(hmm.chain.transitions[0])
+    full = expected.fit(np.concatenate(sequences[::3]), [len(x) for x in sequences[::3]])._covars_
+    wanted = {"full": full, "diagonal": np.diag(full), "isotropic": np.diag(full).mean()}[kind]
+    np.testing.assert_allclose(new.covariances[0, 0], wanted, atol=1e-4)
+    np.testing.assert_allclose(new.means[0], expected.means_, atol=1e-4)
+
+
 @pytest.mark.parametrize("kind", ["full", "diagonal"])
 def test_gradients_match_finite_differences(kind):
     hmm, (sequences, labels) = random_hmm(2, ssl_seq.left_right([3, 2, 3], skips=1), kind=kind), strokes(2, 2)

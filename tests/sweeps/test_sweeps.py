@@ -65,7 +65,6 @@ def test_runs_spread_over_devices_give_the_same_results():
 
 
 def test_the_functional_api_loads_none_of_the_edges():
-    program = (
-        "import sys, ssl_seq; sys.exit(any(x in sys.modules for x in ('pandas', 'sklearn', 'matplotlib', 'tqdm')))"
-    )
+    edges = {"pandas", "sklearn", "scipy", "matplotlib", "tqdm"}
+    program = f"import sys, ssl_seq, ssl_seq.tagging; sys.exit(bool({edges} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -5,6 +5,7 @@ import pytest
 
 import ssl_seq
 from ssl_seq.core.gaussians import COVARIANCE_KINDS
+from ssl_seq.methods.pool import sequence_weights
 from ssl_seq.training.em import blur
 from tests.support import assert_trees_close, strokes
 
@@ -27,13 +28,16 @@ def test_mixture_em_never_lowers_its_objective(float64, kind, topology):
     def objectives(task):
         def step(state, _):
             scores = task.constrain(ssl_seq.class_scores(blur(state.hcrf, state.prior.floor), task.pool))
-            likelihood = (method.weights(task) * jax.nn.logsumexp(scores, 1)).sum()
-            return method.step(task, state), likelihood + ssl_seq.log_prior(state.hmm, state.prior)
+            likelihood = (sequence_weights(task, 0.6) * jax.nn.logsumexp(scores, 1)).sum()
+            after = method.step(task, state)
+            return after, (likelihood + ssl_seq.log_prior(state.hmm, state.prior), after.objective)
 
-        return jax.lax.scan(step, ssl_seq.fit(method, task), length=25)[1]
+        return jax.lax.scan(step, ssl_seq.fit(method, task)._replace(objective=0.0), length=25)[1]
 
     for seed in range(3):
-        gains = np.diff(objectives(task_of(seed)))
+        expected, reported = objectives(task_of(seed))
+        np.testing.assert_allclose(reported, expected)
+        gains = np.diff(expected)
         assert gains.min() > -1e-5
         assert gains.sum() > 1
 
@@ -54,5 +58,7 @@ def test_unvisited_states_are_finite_and_forbidden_moves_stay_forbidden(prior_fr
     method = ssl_seq.make_method("hmm", states=(5, 3, 5), prior_frames=prior_frames)
     state = ssl_seq.fit(method, task)
     assert all(jnp.isfinite(x).all() for x in jax.tree.leaves(state))
-    np.testing.assert_array_equal(state.hmm.chain.transitions < -1e29, method.chain(3).transitions < -1e29)
+    np.testing.assert_array_equal(
+        state.hmm.chain.transitions < -1e29, ssl_seq.left_right((5, 3, 5)).transitions < -1e29
+    )
     np.testing.assert_array_equal(ssl_seq.class_scores(state.hcrf, pool).argmax(1), [0, 1, 2])

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ssl_seq.training.pseudo_labels import assign, rank_within, sequence_weights
 
 import ssl_seq
+from ssl_seq.methods.pool import assign, sequence_weights
+from ssl_seq.training.folds import rank_within
 from ssl_seq.training.task import draw_rows
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float
 
-from ssl_seq.core.linalg import matmul
+from ssl_seq.core import matmul
 from ssl_seq.features.sampling import Sampled
 from ssl_seq.features.view import FIRST_LOOK, View, draw_sample, like_frames, measure_sample, pool_lengths
 

@@ -12,8 +12,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from ssl_seq.core.chain import Chain
-from ssl_seq.core.sequences import Sequences
+from ssl_seq.core import Chain, Sequences
 from ssl_seq.runtime.programs import jit
 from ssl_seq.tagging.crf import Lattice
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ssl_seq.core import unit_rows
 from ssl_seq.core.k_means import k_means
-from ssl_seq.core.linalg import unit_rows
 from ssl_seq.core.pca import leading_subspace, principal_axes
 from ssl_seq.tagging.features.templates import viewed
 from ssl_seq.tagging.text import Text

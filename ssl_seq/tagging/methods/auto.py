@@ -7,7 +7,7 @@ import optax
 from jax import Array, lax
 from jaxtyping import Float
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import Chain
 from ssl_seq.tagging.adagrad import Schedule, adagrad
 from ssl_seq.tagging.crf import Crf, lattice, zero_crf
 from ssl_seq.tagging.emissions import Emissions, count_emissions
@@ -16,7 +16,7 @@ from ssl_seq.tagging.methods.base import TaggingMethod, TextPreparation
 from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf, margins
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.tagging.windows import INNER, make_tape, target_loss
-from ssl_seq.training.options import config, option, option_like
+from ssl_seq.training import config, option, option_like
 
 _FULL_MARGIN, _LEAST_MARGIN = 12_000, 0.5  # With more tagged tokens the margin shrinks, down to this share.
 _TAGGING_PASSES = 3

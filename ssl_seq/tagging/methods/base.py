@@ -11,8 +11,7 @@ from ssl_seq.tagging.features.featurizer import Needs, fit_featurizer
 from ssl_seq.tagging.scheme import Scheme, find_scheme
 from ssl_seq.tagging.tags import Tags
 from ssl_seq.tagging.text import Text
-from ssl_seq.training.method import Method
-from ssl_seq.training.options import config
+from ssl_seq.training import Method, config
 
 
 @dataclasses.dataclass(frozen=True)

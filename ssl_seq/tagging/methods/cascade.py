@@ -13,10 +13,10 @@ from ssl_seq.tagging.methods.base import TaggingMethod
 from ssl_seq.tagging.methods.crf import CrfTagger
 from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
 from ssl_seq.tagging.task import TaggingTask
+from ssl_seq.training import config, option
 from ssl_seq.training.folds import out_of_fold
 from ssl_seq.training.losses import pull
 from ssl_seq.training.minimize import minimize_with_losses
-from ssl_seq.training.options import config, option, options_of
 
 _PULL = 60.0  # Toward where the weights start.
 _STEPS, _RATE = 40, 0.03
@@ -34,12 +34,10 @@ class CascadeTaggerState(NamedTuple):
 class CascadeTagger(CrfOptions, TaggingMethod):
     """Each round the combination tags the pool, emissions are counted, and weights are fitted on held-out scores."""
 
+    starts_from = CrfTagger
+
     rounds: int = option(3, "Rounds of training the pair.")
     folds: int = option(3, "Parts into which the tagged sentences are cut, to get held-out scores.", low=2)
-
-    @property
-    def start(self) -> TaggingMethod:
-        return CrfTagger(**options_of(self, CrfTagger))
 
     @property
     def step_count(self) -> int:

@@ -3,7 +3,7 @@
 from ssl_seq.tagging.methods.base import TaggingMethod
 from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
 from ssl_seq.tagging.task import TaggingTask
-from ssl_seq.training.options import config
+from ssl_seq.training import config
 
 
 @config

@@ -8,13 +8,13 @@ import optax
 from jax import Array
 from jaxtyping import Float
 
-from ssl_seq.core.chain import Chain
+from ssl_seq.core import Chain
 from ssl_seq.tagging.adagrad import Schedule, adagrad
 from ssl_seq.tagging.crf import Crf, add_chains, lattice, zero_crf
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.tagging.windows import INNER, make_tape, partial_loss, target_loss, window_lattice
+from ssl_seq.training import config, option
 from ssl_seq.training.minimize import minimize_with_losses
-from ssl_seq.training.options import config, option
 
 _MANY_SENTENCES = 1000
 _FEW_WINDOWS, _MANY_WINDOWS = 8, 32  # In a step, with fewer tagged sentences than that and with more.

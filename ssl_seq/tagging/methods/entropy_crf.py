@@ -4,16 +4,14 @@ from ssl_seq.tagging.methods.base import TaggingMethod
 from ssl_seq.tagging.methods.crf import CrfTagger
 from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
 from ssl_seq.tagging.task import TaggingTask
-from ssl_seq.training.options import config, option, options_of
+from ssl_seq.training import config, option
 
 
 @config
 class EntropyCrf(CrfOptions, TaggingMethod):
-    entropy_weight: float = option(0.1, "The weight of the mean entropy, beside that of the mean loss on tags.")
+    starts_from = CrfTagger
 
-    @property
-    def start(self) -> TaggingMethod:
-        return CrfTagger(**options_of(self, CrfTagger))
+    entropy_weight: float = option(0.1, "The weight of the mean entropy, beside that of the mean loss on tags.")
 
     def init(self, task: TaggingTask, start: CrfState) -> CrfState:
         return fit_crf(self, task, start.crf, self.entropy_weight) if task.has_untagged else start

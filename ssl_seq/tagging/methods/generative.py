@@ -10,7 +10,7 @@ from jaxtyping import Float
 from ssl_seq.tagging.crf import Crf, Lattice
 from ssl_seq.tagging.hmm import TagHmm, expected_counts, from_counts, hmm_lattice, support, to_crf, zero_hmm
 from ssl_seq.tagging.task import TaggingTask
-from ssl_seq.training.options import config, option
+from ssl_seq.training import config, option
 
 _SEEN_ONCE = 1.5  # A word with a smaller expected count.
 

@@ -8,7 +8,7 @@ from ssl_seq.tagging.hmm import hmm_lattice
 from ssl_seq.tagging.methods.base import TaggingMethod, TextPreparation
 from ssl_seq.tagging.methods.generative import HmmState, SmoothingOptions, UntaggedOptions, count_hmm, recount_hmm
 from ssl_seq.tagging.task import TaggingTask
-from ssl_seq.training.options import config, option
+from ssl_seq.training import config, option
 
 
 @config

@@ -12,17 +12,10 @@ from ssl_seq.tagging.hmm import TagHmm, hmm_lattice, to_crf
 from ssl_seq.tagging.methods.base import TaggingMethod
 from ssl_seq.tagging.methods.generative import HmmState, SmoothingOptions, UntaggedOptions, sentence_weights
 from ssl_seq.tagging.methods.hmm import HmmTagger
-from ssl_seq.tagging.methods.proper_hmms import (
-    LEAST_COUNT,
-    ConstraintOptions,
-    Hmms,
-    discriminative_loss,
-    fit_proper,
-    moved,
-)
+from ssl_seq.tagging.methods.proper import LEAST_COUNT, ConstraintOptions, Hmms, discriminative_loss, fit_proper, moved
 from ssl_seq.tagging.task import TaggingTask
+from ssl_seq.training import config, option, option_like
 from ssl_seq.training.losses import pull
-from ssl_seq.training.options import config, option, option_like, options_of
 
 
 class HybridState(NamedTuple):
@@ -35,15 +28,12 @@ class HybridState(NamedTuple):
 class HybridTagger(SmoothingOptions, UntaggedOptions, ConstraintOptions, TaggingMethod):
     """Maximises log p(tags | words, D) + log p(all words | G) - precision |log D - log G|^2 / 2."""
 
+    starts_from = HmmTagger
     reports = ("hmm", "crf")
     preparation = HmmTagger.preparation
 
     rounds: int = option_like(HmmTagger, "rounds")
     coupling: float = option(0.15, "The tie's precision per token. Near 0 it gives local_crf; large, hmm.", high=1e6)
-
-    @property
-    def start(self) -> TaggingMethod:
-        return HmmTagger(**options_of(self, HmmTagger))
 
     def init(self, task: TaggingTask, start: HmmState) -> HybridState:
         tagged, weights, counts = task.tagged, sentence_weights(self, task), start.counts

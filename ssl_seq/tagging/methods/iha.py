@@ -14,8 +14,8 @@ from ssl_seq.tagging.methods.crf import CrfTagger
 from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
 from ssl_seq.tagging.methods.generative import SmoothingOptions, UntaggedOptions, count_hmm, recount_hmm
 from ssl_seq.tagging.task import TaggingTask
+from ssl_seq.training import config, option, option_like
 from ssl_seq.training.minimize import last
-from ssl_seq.training.options import config, option, option_like, options_of
 
 
 class IhaTaggerState(NamedTuple):
@@ -29,6 +29,7 @@ class IhaTaggerState(NamedTuple):
 class IhaTagger(CrfOptions, SmoothingOptions, UntaggedOptions, TaggingMethod):
     """Each round the CRF tags the pool, the HMM is refitted to it, and a new CRF is anchored at that HMM."""
 
+    starts_from = CrfTagger
     reports = ("hmm", "crf")
     preparation = TextPreparation(Needs(words=True, features=True))
 
@@ -36,10 +37,6 @@ class IhaTagger(CrfOptions, SmoothingOptions, UntaggedOptions, TaggingMethod):
     unlabeled_cap: float = option_like(UntaggedOptions, "unlabeled_cap", 1000.0)
     rounds: int = option(3, "Rounds of training the pair.")
     anchor_scale: float = option(0.5, "What the HMM's weights are multiplied by, as the CRF's anchor.")
-
-    @property
-    def start(self) -> TaggingMethod:
-        return CrfTagger(**options_of(self, CrfTagger))
 
     @property
     def step_count(self) -> int:

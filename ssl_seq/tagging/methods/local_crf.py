@@ -7,9 +7,9 @@ from ssl_seq.tagging.methods.base import TaggingMethod
 from ssl_seq.tagging.methods.discriminative import CrfState
 from ssl_seq.tagging.methods.generative import HmmState, SmoothingOptions
 from ssl_seq.tagging.methods.hmm import HmmTagger
-from ssl_seq.tagging.methods.proper_hmms import ConstraintOptions, Hmms, discriminative_loss, fit_proper, moved
+from ssl_seq.tagging.methods.proper import ConstraintOptions, Hmms, discriminative_loss, fit_proper, moved
 from ssl_seq.tagging.task import TaggingTask
-from ssl_seq.training.options import config, option, options_of
+from ssl_seq.training import config, option, options_of
 
 
 @config

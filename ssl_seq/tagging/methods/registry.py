@@ -11,7 +11,7 @@ from ssl_seq.tagging.methods.hmm import HmmTagger
 from ssl_seq.tagging.methods.hybrid import HybridTagger
 from ssl_seq.tagging.methods.iha import IhaTagger
 from ssl_seq.tagging.methods.local_crf import LocalCrf
-from ssl_seq.training.making import make_methods
+from ssl_seq.training import make_methods
 
 TAGGERS: dict[str, type[TaggingMethod]] = {
     "auto": AutoTagger,

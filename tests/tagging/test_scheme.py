@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssl_seq.tagging import as_tags, as_text, find_spans
+from ssl_seq.metrics.spans import find_spans
+from ssl_seq.tagging import as_tags, as_text
 from ssl_seq.tagging.scheme import find_scheme
 from tests.tagging_support import enumerate_paths, spell
 

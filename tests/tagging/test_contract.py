@@ -48,6 +48,7 @@ def test_the_same_seed_and_a_saved_file_give_the_same_model(method, tmp_path):
     SequenceTagger(method).fit(TRAIN, hide(TAGS)).save(tmp_path / "model")
     loaded = SequenceTagger.load(tmp_path / "model")
     assert_repeats(loaded.model_.crf, fitted(method).model_.crf)
+    assert len(loaded.history_) == len(fitted(method).history_)
     assert loaded.predict(TEST) == fitted(method).predict(TEST)
 
 
@@ -64,3 +65,12 @@ def test_the_tags_of_other_sentences_are_never_read(method):
 
     assert_repeats(with_wrong_tags(range(14, 30)), fit(config, task).crf)
     assert largest_difference(with_wrong_tags(range(7)).sparse, fit(config, task).crf.sparse) > 0.1
+
+
+def test_reports_its_objective_at_every_step(method):
+    history = fitted(method).history_
+    assert history.step.tolist() == list(range(len(history))) and len(history) >= 3
+    assert np.isfinite(history.objective).all()
+    assert history.stage[0] == TAGGERS[method].__name__
+    if method in ("hmm", "crf", "local_crf", "hybrid"):
+        assert history.objective.iloc[-1] > history.objective[0]

@@ -3,12 +3,11 @@ import numpy as np
 import pytest
 
 import ssl_seq
+from ssl_seq.auto import geometry
 from ssl_seq.auto.dtw import dtw_between, dtw_distances
 from ssl_seq.datasets import load_dataset
 from ssl_seq.estimators import SequenceClassifier
-from ssl_seq.training import geometry
 from ssl_seq.training.calibration import stack
-from ssl_seq.training.ridge import fit_ridge
 from tests.support import few_labels, strokes
 
 
@@ -30,17 +29,6 @@ def test_dtw_equals_the_textbook_recursion(count, length, landmarks, band):
     np.testing.assert_allclose(jax.jit(dtw_between)(frames[:landmarks], frames), distances[:landmarks], atol=3e-3)
     for a, b in zip(random.integers(count, size=60), random.integers(landmarks, size=60), strict=True):
         assert distances[a, b] == pytest.approx(plain_dtw(frames[a], frames[b], band), abs=3e-3)
-
-
-def test_ridge_equals_scikit_learn():
-    from sklearn.linear_model import Ridge
-
-    random = np.random.default_rng(0)
-    features, targets, weights = random.normal(1, size=(50, 6)), random.normal(size=(50, 2)), random.random((50, 2))
-    found = fit_ridge(features, targets, weights, 0.1, 20)(features)
-    for n in range(2):
-        expected = Ridge(0.1 * weights[:, n].sum()).fit(features, targets[:, n], weights[:, n]).predict(features)
-        np.testing.assert_allclose(found[:, n], expected, atol=1e-4)
 
 
 def test_stacking_trusts_the_scorer_that_is_right():
@@ -83,8 +71,7 @@ def test_a_skewed_pool_is_not_forced_into_equal_classes():
 
 
 def test_landmarks_find_neighbours_of_the_same_class(monkeypatch):
-    monkeypatch.setattr(geometry, "_ALL_PAIRS", 50)
-    monkeypatch.setattr(geometry, "_LANDMARKS", 30)
+    monkeypatch.setattr(geometry, "RECIPE", geometry.RECIPE._replace(all_pairs=50, landmarks=30))
     labels = np.repeat(np.arange(3), 100)
     frames = labels[:, None, None] + 0.3 * np.random.default_rng(0).normal(size=(300, 6, 2))
     graph, embedding = jax.jit(geometry.measure, static_argnums=1)(frames, (2,))

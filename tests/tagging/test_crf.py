@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssl_seq import MASK, Chain, from_flat, tagging
-from ssl_seq.training.tagging import windows
+from ssl_seq.tagging import windows
 from tests.tagging_support import enumerate_paths
 
 STATES, LENGTHS, COUNT = 3, [4, 1, 3, 5], 6
@@ -84,7 +84,7 @@ def test_a_window_of_whole_sentences_has_their_exact_loss():
 
 def test_windows_visit_sentences_in_proportion_to_their_weights():
     sentences = from_flat(np.zeros((6000, 1)), [10] * 600)
-    draw = jax.jit(lambda weights: windows.make_stream(sentences, weights).windows(np.arange(4000, dtype=np.uint32)))
+    draw = jax.jit(lambda weights: windows.make_tape(sentences, weights).windows(np.arange(4000, dtype=np.uint32)))
     slots = np.asarray(draw(np.tile([1.0, 0, 3], 200)))
     visits = np.bincount(slots[slots != windows.GAP] // 10 % 3)
     np.testing.assert_allclose(visits / visits.sum(), [0.25, 0, 0.75], atol=0.01)

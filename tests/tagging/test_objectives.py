@@ -11,6 +11,7 @@ from experiments.crfsuite_peer import attributes
 from ssl_seq.tagging import fit, hmm_lattice, lattice, make_tagger
 from ssl_seq.tagging.emissions import count_emissions
 from ssl_seq.tagging.features.templates import parse_template
+from ssl_seq.tagging.methods.generative import sentence_weights
 from tests.tagging_support import TEMPLATE, corpus, enumerate_paths, hide, task_for
 
 TRAIN, TAGS = corpus()
@@ -42,10 +43,11 @@ def test_lbfgs_reaches_the_objective_of_crfsuite(tmp_path):
     trainer.train(str(tmp_path / "model"))
     method = make_tagger("crf", solver="lbfgs", l2=0.1, tolerance=0.0)
     task, _ = task_for(method, TRAIN, NOISY, TEMPLATE)
-    crf = fit(method, task).crf
-    loss = jax.jit(lambda task: method.exact_loss(task, task.tagged, crf))(task)
+    crf, history = fit(method, task)
+    loss = jax.jit(lambda tagged: tagged.conditional_loss(lattice(crf, tagged.tokens)))(task.tagged)
     objective = loss + 0.1 * sum(np.square(x).sum() for x in jax.tree.leaves(crf))
     assert objective == pytest.approx(trainer.logparser.last_iteration["loss"], rel=1e-4)
+    assert np.nanmax(history) == pytest.approx(-objective, rel=1e-4)
 
 
 def test_hmm_is_add_one_counting_when_untagged_text_has_no_weight():
@@ -55,32 +57,48 @@ def test_hmm_is_add_one_counting_when_untagged_text_has_no_weight():
     )
     words = [featurizer.name(row).split("=")[-1] for row in range(int(task.pool.word_count))]
     counts = np.array([[pairs[word, tag] + 1 for tag in ("B-NP", "I-NP", "O")] for word in words])
-    np.testing.assert_allclose(np.exp(state.extra.hmm.emissions[: len(words)]), counts / counts.sum(0), rtol=1e-4)
+    np.testing.assert_allclose(np.exp(state.hmm.emissions[: len(words)]), counts / counts.sum(0), rtol=1e-4)
     firsts = np.array([sum(tags[0] == tag for tags in NOISY[:14]) + 1 for tag in ("B-NP", "I-NP", "O")])
-    np.testing.assert_allclose(np.exp(state.extra.hmm.start), firsts / firsts.sum(), rtol=1e-4)
+    np.testing.assert_allclose(np.exp(state.hmm.start), firsts / firsts.sum(), rtol=1e-4)
 
 
 def test_em_raises_the_likelihood_of_the_untagged_sentences():
     def likelihood(weight):
         state, task, _ = trained("hmm", unlabeled_weight=weight)
-        chain, scores = hmm_lattice(state.extra.hmm, task.pool)
+        chain, scores = hmm_lattice(state.hmm, task.pool)
         sentences = np.split(np.asarray(scores.frames), np.cumsum(list(map(len, TRAIN))))[14:30]
         return sum(np.logaddexp.reduce(enumerate_paths(chain, frames)[1]) for frames in sentences)
 
     assert likelihood(0.0) < likelihood(0.1) < likelihood(1.0)
 
 
+def test_the_objective_of_hmm_is_the_likelihood_by_enumeration_plus_the_prior_and_rises():
+    start, task, _ = trained("hmm", unlabeled_weight=0.1, rounds=0)
+    objective = np.asarray(trained("hmm", unlabeled_weight=0.1)[0].objective)
+    chain, scores = hmm_lattice(start.hmm, task.pool)
+    ends, expected = np.cumsum(list(map(len, TRAIN))), sum(map(np.vdot, start.prior, start.hmm))
+    for number, (frames, states) in enumerate(
+        zip(*(np.split(x, ends)[:-1] for x in (scores.frames, task.states)), strict=True)
+    ):
+        paths, weights = enumerate_paths(chain, frames)
+        expected += (
+            weights[(paths == np.asarray(states)).all(1)][0] if number < 14 else 0.1 * np.logaddexp.reduce(weights)
+        )
+    assert objective[0] == pytest.approx(expected, rel=1e-4)
+    assert np.diff(objective).min() > -1e-3 and objective[-1] > objective[0]
+
+
 def test_untagged_sentences_together_count_no_more_than_the_cap():
     task = trained("hmm")[1]
-    assert make_tagger("hmm", unlabeled_weight=1.0).sentence_weights(task).sum() == pytest.approx(14 * 1.2)
-    assert make_tagger("hmm", unlabeled_weight=0.1).sentence_weights(task).sum() == pytest.approx(14 + 16 * 0.1)
+    assert sentence_weights(make_tagger("hmm", unlabeled_weight=1.0), task).sum() == pytest.approx(14 * 1.2)
+    assert sentence_weights(make_tagger("hmm", unlabeled_weight=0.1), task).sum() == pytest.approx(14 + 16 * 0.1)
 
 
 def test_hybrid_meets_hmm_and_local_crf_at_its_two_ends():
     options = {"smoothing": 0.5, "unlabeled_weight": 0.02}
     task = trained("hmm")[1]
     hmm = posteriors(trained("hmm", **options)[0].crf, task)
-    local = posteriors(trained("local_crf", tolerance=0.0, **options)[0].crf, task)
+    local = posteriors(trained("local_crf", tolerance=0.0, smoothing=0.5)[0].crf, task)
     loose, tight = (
         posteriors(trained("hybrid", coupling=x, tolerance=0.0, **options)[0].crf, task) for x in (1e-9, 1e3)
     )

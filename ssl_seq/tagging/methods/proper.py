@@ -12,8 +12,8 @@ from ssl_seq.tagging.hmm import TagHmm, hmm_lattice, log_totals, normalized, zer
 from ssl_seq.tagging.methods.discriminative import CrfOptions
 from ssl_seq.tagging.methods.generative import HmmState
 from ssl_seq.tagging.task import Tagged, TaggingTask
+from ssl_seq.training import config, option, option_like
 from ssl_seq.training.minimize import minimize_with_losses
-from ssl_seq.training.options import config, option, option_like
 
 Hmms = tuple[TagHmm, ...]
 LEAST_COUNT = 0.1
