@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssl_seq.datasets.chart_shapes import PATTERNS, Pattern
+from ssl_seq.datasets.charts import PATTERNS, Pattern
 
 BANDWIDTHS = (1.0, 2.0, 4.0)
 TOLERANCE = 0.2

@@ -7,7 +7,7 @@ import numpy as np
 
 from experiments import runner
 from ssl_seq import plots
-from ssl_seq.datasets.chart_shapes import CHANNELS, IDEAL_SHAPES
+from ssl_seq.datasets.charts import CHANNELS, IDEAL_SHAPES
 
 
 def main(experiment: runner.Experiment) -> None:

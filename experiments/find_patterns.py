@@ -12,7 +12,7 @@ import numpy as np
 from absl import app, flags
 
 from experiments.chart_finder import BANDWIDTHS, TOLERANCE, Occurrence, find_patterns
-from ssl_seq.datasets.chart_shapes import CHANNELS, PATTERNS, chart_frames
+from ssl_seq.datasets.charts import CHANNELS, PATTERNS, chart_frames
 from ssl_seq.datasets.dataset import fixed_test_mask
 from ssl_seq.io import ReadOptions, write_csv
 from ssl_seq.io.corpus import make_corpus

@@ -2,8 +2,8 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Float
+from jax import lax
+from jaxtyping import Array, Float
 
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.core import matmul

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.auto.discriminant import discriminant
 from ssl_seq.auto.dtw import dtw_between, dtw_distances, in_blocks

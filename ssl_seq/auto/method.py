@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Bool, Float
+from jaxtyping import Array, Bool, Float
 
 from ssl_seq.auto.experts import Blend, fit_experts, hold_out, weigh_experts
 from ssl_seq.auto.geometry import blend_geometries, measure_again

@@ -7,8 +7,8 @@ covariance makes the quadratic part of the score cost one product per class inst
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.core import MASK, Chain, from_padded, sum_by

@@ -4,8 +4,7 @@ import math
 
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Bool
+from jaxtyping import Array, Bool
 
 from ssl_seq.auto.graph import Graph, spread_labels
 from ssl_seq.auto.recipe import RECIPE

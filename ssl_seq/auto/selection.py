@@ -1,8 +1,8 @@
 """Which sequences of a pool to label next: those that stand for the most that is not yet covered."""
 
 import jax.numpy as jnp
-from jax import Array, lax
-from jaxtyping import Bool, Float, Int
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int
 
 from ssl_seq.auto.geometry import Geometry
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import lax
 from jax.ad_checkpoint import checkpoint_name
 from jax.tree_util import Partial
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core.semirings import KEPT, LOG, MASK, Semiring
 from ssl_seq.core.sequences import Sequences

@@ -6,8 +6,8 @@ isotropic []. Their Q quadratic features are the upper triangle of x x', its dia
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core.linalg import Matrix, factorize
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import lax
 from jax.custom_batching import sequential_vmap
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.runtime.devices import on_cpu
 

@@ -2,8 +2,8 @@
 
 import chex
 import jax.numpy as jnp
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.semirings import MASK

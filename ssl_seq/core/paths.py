@@ -9,9 +9,8 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
 from jax.tree_util import Partial
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core.chain import GIVEN_SCORES, Chain, log_partition
 from ssl_seq.core.semirings import LOG, MAX, Sampling, Semiring

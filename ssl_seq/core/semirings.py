@@ -9,9 +9,9 @@ import dataclasses
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import lax
 from jax.ad_checkpoint import checkpoint_name
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.core.linalg import matmul
 from ssl_seq.runtime.devices import SEQUENCE_AXIS

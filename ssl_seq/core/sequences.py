@@ -7,9 +7,7 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jax.typing import ArrayLike
-from jaxtyping import Bool, Float, Int, Shaped
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
 _LOOSE_FILL = 0.25  # Sequences that fill less of their padded block than this are very uneven.
 _FEWEST_COARSE_SEQUENCES = 16

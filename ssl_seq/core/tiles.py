@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.runtime.devices import on_cpu

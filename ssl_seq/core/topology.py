@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jax.typing import ArrayLike
-from jaxtyping import Bool, Float, Int
+from jax import lax
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from ssl_seq.core.chain import Chain
 from ssl_seq.core.semirings import MASK

@@ -4,8 +4,7 @@ import dataclasses
 from typing import Any
 
 import numpy as np
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.core import Sequences, round_up
 from ssl_seq.core.pca import principal_axes

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-from jax import Array, lax
-from jaxtyping import Float
+from jax import lax
+from jaxtyping import Array, Float
 
 from ssl_seq.core import Sequences, from_padded, matmul
 from ssl_seq.features.sampling import Sampled, sampled

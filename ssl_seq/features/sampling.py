@@ -5,9 +5,7 @@ import dataclasses
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jax.typing import ArrayLike
-from jaxtyping import Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 from ssl_seq.core import Sequences, frame_index
 

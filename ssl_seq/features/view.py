@@ -6,8 +6,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax import Array
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import Sequences
 from ssl_seq.features.sampling import Sampled, shorten, stretch_index, triangular_windows

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.methods.discriminative import fit_hcrf, logits_of
-from ssl_seq.methods.generative import Pair, fit_hmm
 from ssl_seq.methods.hcrf import SupervisedHcrf
+from ssl_seq.methods.hmm import Pair, fit_hmm
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import label_pool, unless_supervised
 from ssl_seq.models import Expert, Hcrf, Hmm, Scorer, per_frame, to_hcrf

@@ -5,9 +5,8 @@ from typing import TypeVar
 
 import jax
 import optax
-from jax import Array
 from jax.tree_util import Partial
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.core import Sequences
 from ssl_seq.methods.options import DescentOptions, HcrfOptions

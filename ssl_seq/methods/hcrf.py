@@ -1,8 +1,7 @@
 """`hcrf`: the supervised HMM, mapped to an HCRF and then trained to discriminate (Soullard et al. 2013, Eq. 9)."""
 
 from ssl_seq.methods.discriminative import fit_hcrf
-from ssl_seq.methods.generative import Pair
-from ssl_seq.methods.hmm import SupervisedHmm
+from ssl_seq.methods.hmm import Pair, SupervisedHmm
 from ssl_seq.methods.options import HcrfOptions, HmmOptions
 from ssl_seq.training import Method, Task, config
 

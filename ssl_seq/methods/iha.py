@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
 from jax.tree_util import Partial
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.methods.discriminative import fit_hcrf, logits_of
-from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.hmm import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import refit_hmm, unless_supervised
 from ssl_seq.methods.ssl_hcrf import SslHcrf

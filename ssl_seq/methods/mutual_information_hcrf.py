@@ -4,12 +4,11 @@ import math
 
 import jax
 import jax.numpy as jnp
-from jax import Array
 from jax.tree_util import Partial
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.methods.discriminative import fit_hcrf, unlabeled_minibatch
-from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.hmm import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.models import Hcrf

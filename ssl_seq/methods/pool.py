@@ -5,9 +5,8 @@ from typing import NamedTuple, TypeVar
 import jax
 import jax.numpy as jnp
 import optax
-from jax import Array
 from jax.tree_util import Partial
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from ssl_seq.core import Sequences
 from ssl_seq.methods.options import PoolOptions

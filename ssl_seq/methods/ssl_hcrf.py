@@ -1,7 +1,7 @@
 """`ssl_hcrf`: a supervised HCRF that is anchored at the semi-supervised HMM. It is IHA's first round."""
 
 from ssl_seq.methods.discriminative import fit_hcrf
-from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.hmm import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.training import Method, Task, config

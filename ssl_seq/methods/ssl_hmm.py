@@ -2,8 +2,7 @@
 
 from jax.tree_util import Partial
 
-from ssl_seq.methods.generative import Pair
-from ssl_seq.methods.hmm import SupervisedHmm
+from ssl_seq.methods.hmm import Pair, SupervisedHmm
 from ssl_seq.methods.options import HmmOptions, PoolOptions
 from ssl_seq.methods.pool import refit_hmm, unless_supervised
 from ssl_seq.models import class_scores, to_hcrf

@@ -4,7 +4,7 @@ import optax
 from jax import Array
 
 from ssl_seq.methods.discriminative import blend_losses, descend
-from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.hmm import Pair
 from ssl_seq.methods.options import DescentOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.models import Hmm, displace, to_hcrf

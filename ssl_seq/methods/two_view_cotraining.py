@@ -1,14 +1,12 @@
 """`two_view_cotraining`: HMMs on two sets of channels teach each other (Blum and Mitchell 1998)."""
 
 import numpy as np
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
-from ssl_seq.methods.cotraining import Cotraining
+from ssl_seq.methods.cotraining import Cotraining, CotrainingState, Lessons
 from ssl_seq.methods.discriminative import fit_hcrf, logits_of
-from ssl_seq.methods.generative import Pair, fit_hmm
 from ssl_seq.methods.hcrf import SupervisedHcrf
-from ssl_seq.methods.lessons import CotrainingState, Lessons
+from ssl_seq.methods.hmm import Pair, fit_hmm
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import unless_supervised
 from ssl_seq.training import Method, Task, config, option, option_like

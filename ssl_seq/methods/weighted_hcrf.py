@@ -2,11 +2,10 @@
 
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.methods.discriminative import fit_hcrf
-from ssl_seq.methods.generative import Pair
+from ssl_seq.methods.hmm import Pair
 from ssl_seq.methods.options import HcrfOptions, HmmOptions, PoolOptions
 from ssl_seq.methods.pool import unless_supervised
 from ssl_seq.methods.ssl_hmm import SslHmm

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import chex
 import jax.numpy as jnp
-from jax import Array
 from jax.tree_util import Partial
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import LOG, Chain, Semiring, Sequences, log_partition, paths
 from ssl_seq.core.gaussians import emission_scores, feature_order, tied_emission_scores

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import Chain, Sequences, factorize, from_padded, matmul
 from ssl_seq.core.gaussians import kind_of, natural_weights

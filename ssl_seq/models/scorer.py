@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.core import Sequences, matmul
 from ssl_seq.models.hcrf import Hcrf, class_scores

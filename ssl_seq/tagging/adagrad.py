@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import Chain, sum_rows
 from ssl_seq.tagging.crf import Crf, Tokens, dense_scores

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jax.typing import ArrayLike
-from jaxtyping import Bool, Float, Int, Shaped
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
 from ssl_seq.core import MASK, SCALED_LOG, Chain, Sequences, frame_index, matmul, paths, sum_rows
 from ssl_seq.core import chain as kernel

@@ -4,8 +4,7 @@ import dataclasses
 
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import Chain
 from ssl_seq.tagging.crf import Crf, Lattice, Tokens, lattice

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.core import MASK, Chain
 from ssl_seq.tagging.crf import Crf, Lattice, Tokens, zero_crf

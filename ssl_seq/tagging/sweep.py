@@ -7,9 +7,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jax.typing import ArrayLike
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from ssl_seq.sweeps.results import Results
 from ssl_seq.sweeps.runner import sweep

@@ -9,8 +9,7 @@ import dataclasses
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from ssl_seq.core import MASK, Chain, Sequences, frame_index, from_padded
 from ssl_seq.features.sampling import golden_fractions

@@ -3,8 +3,7 @@
 import chex
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 _SHARE_SPREAD = 0.1
 _USUAL_LEAD, _LOG_LEAD_SPREAD = 4.0, 0.5

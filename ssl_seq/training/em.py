@@ -14,8 +14,7 @@ from typing import NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float, Int
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import MASK, Chain, Sequences, matmul
 from ssl_seq.core.gaussians import as_covariances, as_moments, identity_features, outer_features

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Bool, Float, Int, Real
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int, Real
 
 
 def rank_within(groups: Int[Array, " N"], scores: Real[Array, " N"]) -> Int[Array, " N"]:

@@ -6,8 +6,8 @@ from typing import TypeVar
 import jax
 import jax.numpy as jnp
 import optax
-from jax import Array, lax
-from jaxtyping import Float
+from jax import lax
+from jaxtyping import Array, Float
 
 SOLVERS = ("adam", "sgd", "lbfgs")
 Params = TypeVar("Params")

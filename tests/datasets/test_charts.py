@@ -9,8 +9,7 @@ import pytest
 
 from experiments.chart_finder import Occurrence, find_patterns
 from ssl_seq.datasets import load_dataset
-from ssl_seq.datasets.chart_shapes import IDEAL_SHAPES, PATTERNS, chart_frames
-from ssl_seq.datasets.charts import draw_prices
+from ssl_seq.datasets.charts import IDEAL_SHAPES, PATTERNS, chart_frames, draw_prices
 
 ROOT = Path(__file__).parents[2]
 DOW_JONES = ROOT.parent / "shared" / "data" / "charts" / "dow_jones_daily.csv.gz"

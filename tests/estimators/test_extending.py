@@ -14,7 +14,7 @@ from ssl_seq import tagging
 from ssl_seq.estimators import SequenceClassifier, SequenceTagger
 from ssl_seq.features.sampling import sampled
 from ssl_seq.methods.ssl_hmm import SslHmm
-from ssl_seq.tagging.methods.discriminative import CrfOptions, fit_crf
+from ssl_seq.tagging.methods.crf import CrfOptions, fit_crf
 from tests.support import few_labels, strokes
 from tests.tagging_support import corpus
 

@@ -11,7 +11,7 @@ from experiments.crfsuite_peer import attributes
 from ssl_seq.tagging import fit, hmm_lattice, lattice, make_tagger
 from ssl_seq.tagging.emissions import count_emissions
 from ssl_seq.tagging.features.templates import parse_template
-from ssl_seq.tagging.methods.generative import sentence_weights
+from ssl_seq.tagging.methods.hmm import sentence_weights
 from tests.tagging_support import TEMPLATE, corpus, enumerate_paths, hide, task_for
 
 TRAIN, TAGS = corpus()

@@ -2,8 +2,7 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.features.sampling import Sampled, shorten
 from ssl_seq.features.view import FIRST_LOOK, View, draw_sample, like_frames, measure_sample, pool_lengths, samples_of

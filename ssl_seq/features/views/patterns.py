@@ -2,8 +2,7 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.core import matmul
 from ssl_seq.features.sampling import Sampled

@@ -1,8 +1,7 @@
 """The view `shape`: a sequence's values, their direction of travel, and how that turns."""
 
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.features.sampling import Sampled, shorten
 from ssl_seq.features.view import FIRST_LOOK, View, draw_sample, measure_sample

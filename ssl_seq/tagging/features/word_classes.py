@@ -9,8 +9,8 @@ import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import lax
+from jaxtyping import Array, Float, Int
 
 from ssl_seq.core import Chain, Sequences
 from ssl_seq.runtime.programs import jit

@@ -1,1 +1,1 @@
-"""The taggers, one file each, and the free functions that they compose."""
+"""The taggers, one file each. Later ones call the free functions of `crf`, `hmm` and `local_crf`."""

@@ -4,8 +4,8 @@ import dataclasses
 
 import jax.numpy as jnp
 import optax
-from jax import Array, lax
-from jaxtyping import Float
+from jax import lax
+from jaxtyping import Array, Float
 
 from ssl_seq.core import Chain
 from ssl_seq.tagging.adagrad import Schedule, adagrad
@@ -13,7 +13,7 @@ from ssl_seq.tagging.crf import Crf, lattice, zero_crf
 from ssl_seq.tagging.emissions import Emissions, count_emissions
 from ssl_seq.tagging.features.featurizer import Needs
 from ssl_seq.tagging.methods.base import TaggingMethod, TextPreparation
-from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf, margins
+from ssl_seq.tagging.methods.crf import CrfOptions, CrfState, fit_crf, margins
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.tagging.windows import INNER, make_tape, target_loss
 from ssl_seq.training import config, option, option_like

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import optax
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.tagging.crf import Crf, Lattice, lattice
 from ssl_seq.tagging.emissions import Emissions, count_emissions
 from ssl_seq.tagging.methods.base import TaggingMethod
-from ssl_seq.tagging.methods.crf import CrfTagger
-from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
+from ssl_seq.tagging.methods.crf import CrfOptions, CrfState, CrfTagger, fit_crf
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.training import config, option
 from ssl_seq.training.folds import out_of_fold

@@ -1,8 +1,7 @@
 """`entropy_crf`: a CRF that is also made sure of the untagged sentences (Jiao et al. 2006)."""
 
 from ssl_seq.tagging.methods.base import TaggingMethod
-from ssl_seq.tagging.methods.crf import CrfTagger
-from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
+from ssl_seq.tagging.methods.crf import CrfOptions, CrfState, CrfTagger, fit_crf
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.training import config, option
 

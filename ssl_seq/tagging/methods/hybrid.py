@@ -4,15 +4,13 @@ from typing import NamedTuple
 
 import jax
 import optax
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.tagging.crf import Crf
 from ssl_seq.tagging.hmm import TagHmm, hmm_lattice, to_crf
 from ssl_seq.tagging.methods.base import TaggingMethod
-from ssl_seq.tagging.methods.generative import HmmState, SmoothingOptions, UntaggedOptions, sentence_weights
-from ssl_seq.tagging.methods.hmm import HmmTagger
-from ssl_seq.tagging.methods.proper import LEAST_COUNT, ConstraintOptions, Hmms, discriminative_loss, fit_proper, moved
+from ssl_seq.tagging.methods.hmm import HmmState, HmmTagger, SmoothingOptions, UntaggedOptions, sentence_weights
+from ssl_seq.tagging.methods.local_crf import ConstraintOptions, Hmms, discriminative_loss, fit_proper, moved, stiffness
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.training import config, option, option_like
 from ssl_seq.training.losses import pull
@@ -41,7 +39,7 @@ class HybridTagger(SmoothingOptions, UntaggedOptions, ConstraintOptions, Tagging
 
         def place(move: TagHmm, apart: TagHmm) -> Hmms:
             """G follows D's move as far as the tie outweighs its own counts, so that both ends converge fast."""
-            followed = jax.tree.map(lambda x, n: x * precision / (precision + n + LEAST_COUNT), move, counts)
+            followed = jax.tree.map(lambda x, n: x * precision / stiffness(n, precision), move, counts)
             generative = moved(moved(start.hmm, counts, followed), counts, apart, precision)
             return moved(start.hmm, counts, move), generative
 

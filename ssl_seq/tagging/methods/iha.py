@@ -3,16 +3,14 @@
 from typing import NamedTuple
 
 import optax
-from jax import Array
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
 from ssl_seq.tagging.crf import Crf, lattice
 from ssl_seq.tagging.features.featurizer import Needs
 from ssl_seq.tagging.hmm import TagHmm
 from ssl_seq.tagging.methods.base import TaggingMethod, TextPreparation
-from ssl_seq.tagging.methods.crf import CrfTagger
-from ssl_seq.tagging.methods.discriminative import CrfOptions, CrfState, fit_crf
-from ssl_seq.tagging.methods.generative import SmoothingOptions, UntaggedOptions, count_hmm, recount_hmm
+from ssl_seq.tagging.methods.crf import CrfOptions, CrfState, CrfTagger, fit_crf
+from ssl_seq.tagging.methods.hmm import SmoothingOptions, UntaggedOptions, count_hmm, recount_hmm
 from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.training import config, option, option_like
 from ssl_seq.training.minimize import last
