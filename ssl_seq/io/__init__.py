@@ -1,8 +1,8 @@
 """Sequences in and out: checked corpora from memory or from files, and safe writing."""
 
-from ssl_seq.io.arrays import as_corpus
 from ssl_seq.io.checks import match_channels
 from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.in_memory import as_corpus
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.reading import read_sequences
 from ssl_seq.io.writing import atomic_write, save_csv, write_csv

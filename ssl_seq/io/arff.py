@@ -3,17 +3,17 @@
 SciPy's reader drops a row's surplus values without a word and refuses string labels; liac-arff has no relations.
 """
 
-import dataclasses
 import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ssl_seq.core.labels import Marks
+from ssl_seq.io.checks import without_padding
 from ssl_seq.io.corpus import Corpus
-from ssl_seq.io.files import at_line, content_lines
+from ssl_seq.io.files import content_lines, naming
 from ssl_seq.io.options import ReadOptions, as_label, as_text
-from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels, without_padding
+from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
 
 # Weka's tokens: a quoted string, a brace, a comment, or a word. Commas and white space only separate them.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}'"]|%.*|[^\s,{}%'"]+""")
@@ -30,8 +30,7 @@ class _Attribute(NamedTuple):
     steps: int = 0  # Of a relational one.
 
 
-@dataclasses.dataclass(frozen=True)
-class _Header:
+class _Header(NamedTuple):
     """The attributes, and the positions among them of the frames, the label and the id."""
 
     attributes: list[_Attribute]
@@ -46,7 +45,7 @@ def parse_arff(text: str, options: ReadOptions) -> Corpus:
     header = _assign_roles(_read_attributes(lines), options.label_column)
     label = None if header.label is None else header.attributes[header.label]
     marks = options.marks.keeping(label.classes if label else ())
-    corpus = collect(_record(number, line, header, marks) for number, line in lines)
+    corpus = without_padding(collect(lines, lambda line: _record(line, header, marks)))
     if label and label.kind == "numeric":
         known = [text for text in corpus.labels if text is not None]
         is_spread = len(set(known)) > max(_MOST_NUMERIC_CLASSES, len(known) / 2)
@@ -78,7 +77,7 @@ def _read_attributes(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
     for number, line in lines:
         if line.lower().startswith("@relation"):
             continue
-        with at_line(number):
+        with naming(f"line {number}"):
             keyword, *rest = _tokens(line) or [""]
             if keyword.lower() == "@data":
                 return attributes
@@ -136,22 +135,21 @@ def _ends_in_a_label(attributes: list[_Attribute]) -> bool:
     return is_numbered == [True, False]
 
 
-def _record(number: int, line: str, header: _Header, marks: Marks) -> Record:
-    with at_line(number):
-        check_line_size(line.count(","), line.count("\\n"))
-        cells, weight = _cells(_tokens(line), header.attributes)
-        if header.attributes[header.frames[0]].kind == "relational":
-            channels = [row for at in header.frames for row in _relation(cells[at], header.attributes[at].steps)]
-        else:
-            channels = [[_unquoted(cells[at]) for at in header.frames]]
-        frames = without_padding(stack_channels([parse_values(values) for values in channels]))
-        label = None if header.label is None else _label(cells[header.label], header.attributes[header.label], marks)
-        name = None if header.name is None else as_text(_unquoted(cells[header.name]))
-        return Record(number, frames, label, name, weight)
+def _record(line: str, header: _Header, marks: Marks) -> Record:
+    attributes, steps, label_at, name_at = header
+    check_line_size(line.count(","), line.count("\\n"))
+    cells, weight = _cells(_tokens(line), attributes)
+    if attributes[steps[0]].kind == "relational":
+        channels = [row for at in steps for row in _relation(cells[at], attributes[at].steps)]
+    else:
+        channels = [[cells[at] for at in steps]]
+    frames = stack_channels(list(map(parse_values, channels)))
+    label = None if label_at is None else _label(cells[label_at], attributes[label_at], marks)
+    return Record(frames, label, None if name_at is None else as_text(cells[name_at]), weight)
 
 
 def _cells(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str], float]:
-    """A token for each attribute, and the row's weight, which may end it as `{3}`."""
+    """A value for each attribute, and the row's weight, which may end it as `{3}`."""
     weight = 1.0
     if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
         tokens, weight = tokens[:-3], float(parse_values(tokens[-2:-1])[0])
@@ -161,7 +159,7 @@ def _cells(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str], 
         return _filled(tokens, attributes), weight
     if len(tokens) != len(attributes):
         raise ValueError(f"it has {len(tokens)} values, but {len(attributes)} attributes are declared")
-    return tokens, weight
+    return list(map(_unquoted, tokens)), weight
 
 
 def _filled(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
@@ -170,14 +168,14 @@ def _filled(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
     is_valid = all(place.isdecimal() and int(place) < len(attributes) for place in places)
     if tokens[-1] != "}" or len(places) != len(values) or not is_valid:
         raise ValueError("a sparse row must be pairs of an attribute's number and its value, within braces")
-    cells = ["'" + re.sub(r"(\W)", r"\\\1", x.classes[0]) + "'" if x.classes else "0" for x in attributes]
+    cells = [attribute.classes[0] if attribute.classes else "0" for attribute in attributes]
     for place, value in zip(places, values, strict=True):
-        cells[int(place)] = value
+        cells[int(place)] = _unquoted(value)
     return cells
 
 
 def _relation(cell: str, steps: int) -> list[list[str]]:
-    rows = [row.replace(",", " ").split() for row in _unquoted(cell).strip().split("\n")]
+    rows = [row.replace(",", " ").split() for row in cell.strip().split("\n")]
     for values in rows:
         if len(values) != steps:
             raise ValueError(f"a channel has {len(values)} values, but {steps} time steps are declared")
@@ -185,7 +183,7 @@ def _relation(cell: str, steps: int) -> list[list[str]]:
 
 
 def _label(cell: str, attribute: _Attribute, marks: Marks) -> str | None:
-    value = parse_values([_unquoted(cell)])[0].item() if attribute.kind == "numeric" else _unquoted(cell)
+    value = parse_values([cell]).item() if attribute.kind == "numeric" else cell
     label = as_label(value, marks)
     if label is not None and attribute.classes and label not in attribute.classes:
         raise ValueError(f"the label {label!r:.40} is not among those declared")

@@ -1,60 +1,17 @@
-"""Turns the sequences that a caller holds in memory into a checked corpus."""
+"""Sequences in numpy arrays and nested lists."""
 
 import dataclasses
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ssl_seq.io.checks import checked
+from ssl_seq.io.checks import check_joinable
 from ssl_seq.io.corpus import Corpus, make_corpus, numbered_ids
 from ssl_seq.io.limits import check_size
-from ssl_seq.io.options import ReadOptions
 
-_EXPECTED = "a list of [T, D] or [T] arrays, one [N, T, D] or [N, T] array, or a DataFrame with a 'sequence' column"
+EXPECTED = "a list of [T, D] or [T] arrays, one [N, T, D] or [N, T] array, or a DataFrame with a 'sequence' column"
 _FEW_FRAMES, _MANY_CHANNELS, _CHANNELS_PER_FRAME = 16, 20, 8
-
-
-def as_corpus(X: Any, options: ReadOptions | None = None) -> Corpus:
-    """Checks sequences in any accepted form. float32 stays float32; other numbers become float64.
-
-    Args:
-      X: a list or pandas Series of [T, D] or [T] arrays, nested lists or DataFrames; one [N, T, D] or [N, T] array;
-        a DataFrame with one row a frame (sequences come in order of first appearance) or one row a sequence;
-        or a Corpus. The caller's data is never changed.
-      options: the columns' roles in a DataFrame, or the `time_axis` of arrays.
-    """
-    options = options or ReadOptions()
-    try:
-        return checked(_unchecked(X, options), options.time_step)
-    except ValueError as error:
-        if not re.search(r" --(?!time_axis)\w", str(error)):
-            raise
-        raise ValueError(f"{error} (in Python, these are fields of `as_corpus(X, ReadOptions(...))`)") from None
-
-
-def _unchecked(X: Any, options: ReadOptions) -> Corpus:
-    if isinstance(X, Corpus):
-        return X
-    if _is_table(X):
-        from ssl_seq.io.dataframes import from_dataframe
-
-        return from_dataframe(X, options)
-    if hasattr(X, "toarray"):
-        raise ValueError(f"sparse matrices are not supported; pass {_EXPECTED}")
-    if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
-        raise ValueError(f"expected {_EXPECTED}, not {type(X).__name__}")
-    if getattr(X, "ndim", 1) != 1:
-        return from_block(X, options.time_axis)
-    sequences = list(X)
-    if sequences and (_is_table(sequences[0]) or _has_dates(sequences[0])):
-        from ssl_seq.io.dataframes import from_dataframes
-
-        return from_dataframes(sequences, options)
-    corpus = from_list(sequences, options.time_axis)
-    refuse_transposed(corpus, options.time_axis)
-    return corpus
 
 
 def refuse_transposed(corpus: Corpus, time_axis: int | None) -> None:
@@ -71,7 +28,7 @@ def refuse_transposed(corpus: Corpus, time_axis: int | None) -> None:
 def from_block(block: Any, time_axis: int | None) -> Corpus:
     """An unchecked corpus of an [N, T, D] or [N, T] array, without a copy where it holds floats."""
     if block.ndim not in (2, 3):
-        raise ValueError(f"expected {_EXPECTED}, not an array of shape {tuple(block.shape)}")
+        raise ValueError(f"expected {EXPECTED}, not an array of shape {tuple(block.shape)}")
     is_transposed = time_axis == 2 and block.ndim == 3
     count, length, channels = (*block.shape, 1)[:3]
     length, channels = (channels, length) if is_transposed else (length, channels)
@@ -95,8 +52,8 @@ def from_list(sequences: Sequence[Any], time_axis: int | None, ids: np.ndarray |
     frames = _join_plain_arrays(sequences)
     if frames is None:
         sequences = [_as_frames(sequence, name) for sequence, name in zip(sequences, ids, strict=True)]
-        _check_channel_counts(sequences, ids)
-        check_size(sum(map(len, sequences)), sequences[0].shape[1])
+        advice = "; each sequence is [frames, channels], unless time_axis is 2"
+        check_joinable(sequences, ids.tolist(), advice)
         frames = np.concatenate(sequences)
     return dataclasses.replace(make_corpus(frames, np.fromiter(map(len, sequences), np.int64)), ids=ids)
 
@@ -125,7 +82,7 @@ def _as_frames(sequence: Any, name: str) -> np.ndarray:
     frames = _as_array(sequence, name)
     if frames.ndim not in (1, 2):
         found = f"has shape {frames.shape}" if frames.ndim else f"is the single value {sequence!r:.40}"
-        raise ValueError(f"sequence {name} {found}; expected {_EXPECTED}")
+        raise ValueError(f"sequence {name} {found}; expected {EXPECTED}")
     if not len(frames):
         raise ValueError(f"sequence {name} is empty")
     frames = frames[:, None] if frames.ndim == 1 else frames
@@ -146,29 +103,9 @@ def _parse_channels(frames: np.ndarray, name: str) -> np.ndarray:
     return numbers
 
 
-def _check_channel_counts(sequences: Sequence[np.ndarray], ids: np.ndarray) -> None:
-    expected = sequences[0].shape[1]
-    for frames, name in zip(sequences, ids, strict=True):
-        if frames.shape[1] != expected:
-            raise ValueError(
-                f"sequence {name} has {frames.shape[1]} channels, but sequence {ids[0]} has {expected}; "
-                "each sequence is [frames, channels], unless time_axis is 2"
-            )
-
-
 def _is_plain(array: np.ndarray) -> bool:
     return array.dtype.kind in "biuf" and not np.ma.isMaskedArray(array)
 
 
 def _as_floats(array: np.ndarray) -> np.ndarray:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
-
-
-def _has_dates(value: Any) -> bool:
-    """A pandas Series indexed by time."""
-    return getattr(getattr(getattr(value, "index", None), "dtype", None), "kind", "") in ("M", "m")
-
-
-def _is_table(value: Any) -> bool:
-    """A DataFrame of pandas or polars, or an Arrow table. Nobody else should pay for importing those."""
-    return hasattr(value, "columns") and hasattr(value, "__arrow_c_stream__")

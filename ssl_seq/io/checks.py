@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssl_seq.io.corpus import PER_SEQUENCE, Corpus
+from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_size
 
 
@@ -17,7 +18,9 @@ def checked(corpus: Corpus, time_step: float | None = None) -> Corpus:
     if np.isfinite(corpus.frames).all():
         return corpus
     _refuse_infinity(corpus)
-    return dataclasses.replace(corpus, frames=_fill_missing(corpus), padding=corpus.padding + _padding(corpus))
+    lengths = _unpadded_lengths(corpus)
+    padding = corpus.padding + np.where(lengths, corpus.lengths - lengths, 0)
+    return dataclasses.replace(corpus, frames=_fill_missing(corpus), padding=padding)
 
 
 def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> Corpus:
@@ -46,20 +49,30 @@ def _has_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> bo
     return set(map(str.casefold, names)) <= set(map(str.casefold, corpus.channels))
 
 
+def check_joinable(frames: Sequence[np.ndarray], ids: Sequence[str], advice: str = "") -> None:
+    """Refuses arrays [T, D] that differ in D, or that together are past the limits."""
+    expected = frames[0].shape[1]
+    for own, name in zip(frames, ids, strict=True):
+        if own.shape[1] != expected:
+            raise ValueError(
+                f"sequence {name} has {own.shape[1]} channels, "
+                f"but sequence {ids[0]} has {expected}{advice}"
+            )
+    check_size(sum(map(len, frames)), expected)
+
+
 def join_corpora(parts: Sequence[Corpus]) -> Corpus:
     """The sequences of all the parts, with channels in the order of the first."""
+    check_joinable([part.frames for part in parts], [part.ids[0] for part in parts])
     first = parts[0]
     matched = []
     for part in parts:
-        count, expected = part.frames.shape[1], first.frames.shape[1]
-        if count != expected:
-            raise ValueError(f"sequence {part.ids[0]} has {count} channels, but sequence {first.ids[0]} has {expected}")
-        try:
-            matched.append(match_channels(part, first.channels, expected))
-        except ValueError as error:
-            raise ValueError(f"sequence {part.ids[0]}: {error}") from None
-    check_size(sum(len(part.frames) for part in parts), first.frames.shape[1])
-    fields = {name: np.concatenate([getattr(part, name) for part in matched]) for name in ("frames", *PER_SEQUENCE)}
+        with naming(f"sequence {part.ids[0]}"):
+            matched.append(match_channels(part, first.channels, first.frames.shape[1]))
+    fields = {
+        name: np.concatenate([getattr(part, name) for part in matched])
+        for name in ("frames", *PER_SEQUENCE)
+    }
     return Corpus(channels=first.channels, whole=None, **fields)
 
 
@@ -98,11 +111,20 @@ def _refuse_infinity(corpus: Corpus) -> None:
         )
 
 
-def _padding(corpus: Corpus) -> np.ndarray:
-    """[N] the empty frames after each sequence's last value, with which arrays are made equally long."""
-    rows = np.where(np.isnan(corpus.frames).all(1), -1, np.arange(len(corpus.frames)))
-    last = np.maximum.reduceat(rows, corpus.starts)
-    return np.where(last < 0, 0, corpus.starts + corpus.lengths - 1 - last)
+def without_padding(corpus: Corpus) -> Corpus:
+    """Cuts the empty frames with which a file or a table makes its sequences equally long."""
+    if not np.isnan(corpus.frames[corpus.starts + corpus.lengths - 1]).any():
+        return corpus
+    lengths = _unpadded_lengths(corpus)
+    is_kept = np.arange(len(corpus.frames)) < np.repeat(corpus.starts + lengths, corpus.lengths)
+    return dataclasses.replace(corpus, frames=corpus.frames[is_kept], lengths=lengths)
+
+
+def _unpadded_lengths(corpus: Corpus) -> np.ndarray:
+    """[N] the frames up to each sequence's last value."""
+    ends = np.arange(1, len(corpus.frames) + 1, dtype=np.int32)
+    ends[np.isnan(corpus.frames).all(1)] = 0
+    return np.maximum(np.maximum.reduceat(ends, corpus.starts) - corpus.starts, 0)
 
 
 def _fill_missing(corpus: Corpus) -> np.ndarray:

@@ -4,118 +4,117 @@ import collections
 import dataclasses
 import re
 import warnings
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from ssl_seq.core.labels import as_tuple
-from ssl_seq.io.numbers import STARTS_AS_NUMBER, is_word
 from ssl_seq.io.options import COLUMN_OPTIONS, ReadOptions
-from ssl_seq.io.table import Table, is_text
+from ssl_seq.io.table import Table, as_strings, name_key, place
 
 TIME_NAMES = ("time", "timestamp")
+PERSON = re.compile(
+    r"(?i)(subject|subj|participant|patient|person|user|speaker|session)[ _.]?(id|no|number)?"
+)
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)*|__index_level_\d+__|\.\.\.\d+")
-_COUNTER_NAMES = ("index", "level_0", "row", "#")
+_INDEX_NAMES = ("index", "level_0", "row", "#")
 
 
-@dataclasses.dataclass(frozen=True)
-class Roles:
-    """Positions of a table's columns. `others` have no named role, and are no index."""
+class Roles(NamedTuple):
+    """A table's columns. `chosen` are the `channels`; `others` have no other role, nor are an index."""
 
-    sequence: list[int]
-    label: int | None
-    time: int | None
-    channel: int | None
-    others: list[int]
-
-
-def known_names(options: ReadOptions) -> list[str]:
-    """The names that mark a row as the header."""
-    given = [name for own in (options, options.like) for field in COLUMN_OPTIONS for name in _names(own, field)]
-    return ["sequence", "label", *TIME_NAMES, *given, *(part for name in given for part in name.split(","))]
+    sequence: list[pd.Series]
+    label: pd.Series | None
+    time: pd.Series | None
+    channel: pd.Series | None
+    chosen: list[pd.Series]
+    others: list[pd.Series]
 
 
-def _names(options: ReadOptions | None, field: str) -> tuple[str, ...]:
-    return as_tuple(getattr(options, field, None))
+def known_keys(options: ReadOptions) -> set[str]:
+    """The `name_key` of each name that marks a row as the header."""
+    names = ["sequence", "label", *TIME_NAMES]
+    for field in COLUMN_OPTIONS:
+        for name in _names(options, field) + _names(options.like, field):
+            names += [name, *name.split(",")]
+    return set(map(name_key, names))
 
 
-def with_training_columns(table: Table, options: ReadOptions) -> ReadOptions:
-    """The options, with the columns that a model's training data was read by, where this table has them."""
+def _names(options: ReadOptions | None, field: str, table: Table | None = None) -> tuple[str, ...]:
+    """`a,b` names two columns of a `table`, unless it has one of that name."""
+    names = as_tuple(getattr(options, field, None))
+    if table and len(names) == 1 and table.find(*names) is None:
+        return tuple(names[0].split(","))
+    return names
+
+
+def options_for(table: Table, options: ReadOptions) -> ReadOptions:
+    """The options with the table's delimiter, and those columns of a model's that the table has."""
     found = {}
     for field in COLUMN_OPTIONS:
-        names = _split(table, _names(options.like, field))
-        if names and not _names(options, field) and all(table.find([name]) is not None for name in names):
+        names = _names(options.like, field, table)
+        if names and not _names(options, field) and all(table.find(x) is not None for x in names):
             found[field] = getattr(options.like, field)
-    return dataclasses.replace(options, **found)
-
-
-def _split(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
-    """`a,b` names two columns, unless there is one of that name."""
-    return tuple(names[0].split(",")) if len(names) == 1 and table.find(names) is None else names
+    return dataclasses.replace(options, delimiter=table.delimiter, **found)
 
 
 def find_roles(table: Table, options: ReadOptions, needs_sequence: bool = True) -> Roles:
-    """A column named in `options` must be there, except the label's, so that the same options fit unlabeled files."""
-    names = _split(table, _names(options, "sequence_column"))
+    """A named column must be there, except the label's, so that one command fits unlabeled files."""
+    names = _names(options, "sequence_column", table)
     if names and needs_sequence:
         sequence = [table.require(name, "--sequence_column") for name in names]
     else:
-        sequence = [column for name in names or ["sequence"] if (column := table.find([name])) is not None]
-    label = table.find([options.label_column or "label"])
-    time = table.require(options.time_column, "--time_column") if options.time_column else table.find(TIME_NAMES)
-    channel = table.require(options.channel_column, "--channel_column") if options.channel_column else None
-    named = {*sequence, label, time, channel}
-    others = [column for column in range(len(table.names)) if column not in named]
-    return Roles(sequence, label, time, channel, [x for x in others if not _is_index(table, x, not options.channels)])
+        sequence = [cells for cells in map(table.find, names or ["sequence"]) if cells is not None]
+    label = table.find(options.label_column or "label")
+    time, channel = options.time_column, options.channel_column
+    time = table.require(time, "--time_column") if time else table.find(*TIME_NAMES)
+    channel = table.require(channel, "--channel_column") if channel else None
+    chosen = [table.require(name, "--channels") for name in options.channels or ()]
+    columns = [cells for at, cells in enumerate(table.columns) if not _is_index(table, at, options)]
+    others = without(columns, [*sequence, label, time, channel])
+    return Roles(sequence, label, time, channel, chosen, others)
 
 
-def check_channels(table: Table, channels: list[int]) -> None:
+def without(columns: list[pd.Series], unwanted: list[pd.Series]) -> list[pd.Series]:
+    """By identity, since `==` compares the cells of a Series."""
+    identities = set(map(id, unwanted))
+    return [cells for cells in columns if id(cells) not in identities]
+
+
+def check_channels(table: Table, channels: list[pd.Series]) -> None:
     if not channels:
-        raise ValueError(f"no column of numbers is left to be a channel (the columns are {', '.join(table.names)})")
-    name, count = collections.Counter(table.names[column] for column in channels).most_common(1)[0]
+        names = ", ".join(table.names)
+        raise ValueError(f"no column of numbers is left to be a channel (the columns are {names})")
+    ((name, count),) = collections.Counter(cells.name for cells in channels).most_common(1)
     if count > 1:
         raise ValueError(f"{count} channels are named {name!r}")
 
 
 def leave_out(name: str, reason: str, options: ReadOptions, remedy: str = "") -> None:
     if options.like is None:  # A model has chosen its channels already.
-        warnings.warn(f"column {name!r} {reason}, so it is not used as a channel{remedy}", stacklevel=1)
+        message = f"column {name!r} {reason}, so it is not used as a channel{remedy}"
+        warnings.warn(message, stacklevel=1)
 
 
-def without_units_row(table: Table) -> Table:
-    """The table less a first row that gives units: words above numbers, no number, and no id or label of the next."""
-    if len(table) < 2 or not table.has_header:
-        return table
-    has_units = False
-    for cells in table.columns:
-        above, below = ("" if cell is None else str(cell).strip() for cell in cells[:2].to_pylist())
-        if (STARTS_AS_NUMBER.match(above) and not re.match(r"1/\D", above)) or (above and above == below):
-            return table
-        has_units |= (above == "-" or is_word(above)) and bool(STARTS_AS_NUMBER.match(below))
-    if has_units:
-        warnings.warn(f"{table.place(0)} is taken for the columns' units, and skipped", stacklevel=1)
-    return table.without_first_row() if has_units else table
-
-
-def _is_index(table: Table, column: int, is_strict: bool) -> bool:
-    """Whether the column only numbers the rows, or is empty. Any other needs a name, if `is_strict`."""
-    cells, name = table.columns[column], table.names[column]
-    if column == 0 and name.casefold() in _COUNTER_NAMES:
+def _is_index(table: Table, at: int, options: ReadOptions) -> bool:
+    """Whether a column only numbers the rows, or is empty. Any other channel needs a name."""
+    cells, name = table.columns[at], table.names[at]
+    if at == 0 and name.casefold() in _INDEX_NAMES:
         return _counts_rows(cells)
     if not _UNNAMED.fullmatch(name):
         return False
-    is_leading = name.startswith("__index") or all(map(_UNNAMED.fullmatch, table.names[:column]))
-    filled = pc.not_equal(pc.utf8_trim_whitespace(cells), "") if is_text(cells) else cells.is_valid()
-    if is_strict and not is_leading and (row := pc.index(filled, True).as_py()) >= 0:
-        raise ValueError(f"{table.place(row)} has a value in column {column + 1}, which has no name")
+    is_leading = name.startswith("__index") or all(map(_UNNAMED.fullmatch, table.names[:at]))
+    if not (options.channels or is_leading) and (filled := as_strings(cells).str.strip() != "").any():
+        where = place(cells, filled.argmax())
+        raise ValueError(f"{where} has a value in column {at + 1}, which has no name")
     return True
 
 
-def _counts_rows(cells: pa.ChunkedArray) -> bool:
-    """Whether the column is 0, 1, 2, ... or 1, 2, 3, ... in any order, unlike a glove's `index` finger."""
+def _counts_rows(cells: pd.Series) -> bool:
+    """Whether it is 0, 1, 2, ... or 1, 2, 3, ... in any order, unlike a glove's `index` finger."""
     try:
-        numbers = np.sort(cells.cast(pa.int64()).to_numpy())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        numbers = np.sort(cells.astype("int64[pyarrow]"))
+    except (ValueError, TypeError, NotImplementedError):
         return False
     return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())

@@ -64,15 +64,6 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-@contextlib.contextmanager
-def at_line(number: int) -> Iterator[None]:
-    """Starts the message of a ValueError with a line number."""
-    try:
-        yield
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"line {number}: {error}") from None
-
-
 def content_lines(text: str, comment_marks: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
     """The stripped lines that are neither blank nor comments, with their numbers."""
     for number, line in enumerate(text.split("\n"), 1):

@@ -9,10 +9,10 @@ import numpy as np
 from ssl_seq.io.arrays import from_list, refuse_transposed
 from ssl_seq.io.bookkeeping import without_bookkeeping
 from ssl_seq.io.checks import join_corpora
-from ssl_seq.io.columns import known_names
+from ssl_seq.io.columns import known_keys
 from ssl_seq.io.corpus import Corpus
-from ssl_seq.io.delimited import read_table
-from ssl_seq.io.files import format_suffix, naming, visible_entries
+from ssl_seq.io.delimited import parse_table
+from ssl_seq.io.files import format_suffix, naming, read_text, visible_entries
 from ssl_seq.io.limits import check_size
 from ssl_seq.io.npz import read_npy
 from ssl_seq.io.options import ReadOptions, as_label
@@ -62,8 +62,10 @@ def _read_sequence(path: Path, name: str, options: ReadOptions) -> Corpus:
         frames = read_npy(path)
         frames = frames.astype(np.float64) if frames.dtype.kind == "f" else frames
         return from_list([frames], options.time_axis, np.array([name], object))
-    is_parquet = format_suffix(path) == ".parquet"
-    table = read_parquet(path) if is_parquet else read_table(path, options, known_names(options))
+    if format_suffix(path) == ".parquet":
+        table = read_parquet(path)
+    else:
+        table = parse_table(read_text(path, options.encoding), options, known_keys(options))
     sequence = sequence_from_table(table, options, name)
     is_transposed = options.time_axis == 2 and sequence.channels is None  # Bare numbers, with a row for each channel.
     return from_list([sequence.frames], 2, sequence.ids) if is_transposed else sequence

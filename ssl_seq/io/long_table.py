@@ -1,110 +1,95 @@
 """Turns a table with one row a frame into sequences."""
 
-import dataclasses
-
 import numpy as np
+import pandas as pd
 
 from ssl_seq.io.bookkeeping import find_clock, is_counter, is_named_like_a_clock
-from ssl_seq.io.columns import Roles, check_channels, leave_out
-from ssl_seq.io.corpus import Corpus, make_corpus
-from ssl_seq.io.grouping import (
-    PERSON,
-    encode,
-    find_labels,
-    find_owners,
-    first_change,
-    refuse_merged,
-    refuse_stacked,
-    ways_to_split,
-)
+from ssl_seq.io.columns import PERSON, Roles, check_channels, leave_out, without
+from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.grouping import Groups, find_labels, first_change, group_by
 from ssl_seq.io.limits import check_size
-from ssl_seq.io.numbers import holds_only_words, starts_with_a_number, to_floats
+from ssl_seq.io.merged import refuse_returning_ids, refuse_stacked, ways_to_split
+from ssl_seq.io.numbers import holds_only_words, is_word, to_floats
 from ssl_seq.io.options import ReadOptions
-from ssl_seq.io.table import Table
-from ssl_seq.io.times import time_order
+from ssl_seq.io.ordering import time_order
+from ssl_seq.io.table import Table, cell_error, refuse_cells, text_at
+from ssl_seq.io.times import read_times
+from ssl_seq.io.timing import even_steps, seconds_per_unit
 from ssl_seq.io.wide_table import MANY_STEPS
 
 _ADVICE = (
-    "; if this column holds the times, pass --time_column; if it is no channel, list those that are with --channels"
+    "; if this column holds the times, pass --time_column; "
+    "if it is no channel, list those that are with --channels"
 )
 
 
-def from_long_table(table: Table, roles: Roles, options: ReadOptions, only_id: str | None = None) -> Corpus:
-    """An unchecked corpus, with sequences in order of first appearance.
-
-    Args:
-      only_id: given for a table that holds one sequence, and so needs no sequence column.
-    """
-    owners, ids = find_owners(table, roles.sequence) if only_id is None else _one_owner(table, roles, only_id)
-    parts, names = _melted(table, roles, owners, ids)
+def from_long_table(table: Table, roles: Roles, sequences: Groups, options: ReadOptions) -> Corpus:
+    """An unchecked corpus. It may yet hold columns that only keep the books."""
     if roles.channel is None:
-        refuse_merged(table, roles, owners, ids)
-    roles = _with_clock(table, roles, parts, options)
-    if options.row_order != "file":
-        refuse_stacked(table, roles, parts)
-    channels = _channels(table, roles, parts, options)
-    check_size(len(table) // len(names), len(channels) * len(names))
-    frames = np.stack(to_floats(table, channels, options.decimal, _ADVICE), axis=1)
-    labels = None if roles.label is None else find_labels(table, roles.label, owners, ids, options)
-    order, steps = time_order(table, roles.time, parts, options)
-    if order is not None:
-        frames, parts = frames.take(order, axis=0), parts[order]
-    columns = [table.names[column] for column in channels]
+        refuse_returning_ids(roles, sequences)
+    parts, melted = _parts(roles.channel, sequences)
+    if roles.time is None:
+        clock, readings = find_clock(roles.others, parts, options)
+        # As a number it stays, for a model that has it as a channel.
+        if clock is not None and (roles.channel is not None or is_word(text_at(clock, 0))):
+            roles = roles._replace(others=without(roles.others, [clock]))
+    else:
+        clock, readings = roles.time, read_times(roles.time, options)
+    if readings and options.row_order != "file":
+        refuse_stacked(roles, readings[0], parts)
+    channels = roles.chosen or _channels(roles, parts, options)
+    check_channels(table, channels)
+    check_size(len(parts) // len(melted), len(channels) * len(melted))
+    labels = find_labels(roles.label, sequences, options, table.row_names is None)
+    lengths = np.bincount(parts)
+    steps = np.zeros(len(lengths))
+    if clock is None:
+        order = np.argsort(parts, kind="stable")
+    else:
+        order = time_order(clock, readings, parts, options.row_order)
+    if clock is not None and not is_counter(clock.name):
+        steps = np.fmin.reduce([even_steps(times[order], lengths) for times in readings])
+        steps *= 1 if readings[0].dtype.kind in "mM" else seconds_per_unit(clock.name)
+    frames = np.stack(to_floats(channels, options, _ADVICE), axis=1)
+    frames = frames if (np.diff(order) == 1).all() else frames.take(order, axis=0)
+    names = [cells.name for cells in channels]
     if roles.channel is not None:
-        frames = np.concatenate([frames[parts % len(names) == code] for code in range(len(names))], axis=1)
-        columns = names if len(columns) == 1 else [f"{name} {column}" for name in names for column in columns]
-    corpus = make_corpus(frames, np.bincount(owners) // len(names), None, ids, columns if table.has_header else None)
-    has_rate = roles.time is not None and not is_counter(table.names[roles.time])
-    steps = steps.reshape(len(ids), -1)[:, 0] if has_rate else corpus.steps
-    return dataclasses.replace(corpus, labels=corpus.labels if labels is None else labels, steps=steps)
+        codes = parts[order] % len(melted)
+        frames = np.hstack([frames[codes == code] for code in range(len(melted))])
+        names = melted if len(names) == 1 else [f"{x} {name}" for x in melted for name in names]
+    first = slice(None, None, len(melted))  # Each sequence's first part stands for it.
+    names = tuple(names) if table.has_header else None
+    return Corpus(frames, lengths[first], labels, sequences.names, names, steps[first])
 
 
-def _one_owner(table: Table, roles: Roles, name: str) -> tuple[np.ndarray, list[str]]:
-    for column in roles.sequence:
-        if len(ids := encode(table, column)[1]) > 1:
-            raise ValueError(f"one sequence is expected, but it holds {len(ids)}, such as {ids[0]} and {ids[1]}")
-    return np.zeros(len(table), np.int32), [name]
-
-
-def _melted(table: Table, roles: Roles, owners: np.ndarray, ids: list[str]) -> tuple[np.ndarray, list[str]]:
-    """A number for each row's sequence and channel together, and the names in the channel column, if there is one."""
-    if roles.channel is None:
+def _parts(channel: pd.Series | None, sequences: Groups) -> tuple[np.ndarray, list[str]]:
+    """A number for each row's sequence and channel together, and the names in that column."""
+    owners, ids = sequences
+    if channel is None:
         return owners, [""]
-    codes, names = encode(table, roles.channel)
-    if codes.min() < 0:
-        raise ValueError(f"{table.place(int(codes.argmin()))} names no channel")
+    codes, names = group_by(channel)
+    refuse_cells(channel, codes < 0, "names no channel")
     check_size(len(ids), len(names))
     parts = owners.astype(np.int64) * len(names) + codes
     counts = np.bincount(parts, minlength=len(ids) * len(names)).reshape(len(ids), -1)
-    if len(uneven := np.argwhere(counts != counts[:, :1])):
-        owner, code = uneven[0]
+    for owner, code in np.argwhere(counts != counts[:, :1]):
         raise ValueError(
-            f"sequence {ids[owner]} has {counts[owner, 0]} rows of the channel {names[0]!r} but {counts[owner, code]} "
-            f"of {names[code]!r}; give a missing value a row with an empty cell"
+            f"sequence {ids[owner]} has {counts[owner, 0]} rows of the channel {names[0]!r} but "
+            f"{counts[owner, code]} of {names[code]!r}; "
+            "give a missing value a row with an empty cell"
         )
-    return parts, names
+    return parts, list(names)
 
 
-def _with_clock(table: Table, roles: Roles, owners: np.ndarray, options: ReadOptions) -> Roles:
-    """The roles with a clock as the time, if no column has that role."""
-    if roles.time is not None or (clock := find_clock(table, roles, owners, options)) is None:
-        return roles
-    # As a number it stays, for a model that has it as a channel; `without_bookkeeping` takes it out.
-    stays = roles.channel is None and starts_with_a_number(table.columns[clock])
-    return dataclasses.replace(roles, time=clock, others=[x for x in roles.others if stays or x != clock])
-
-
-def _channels(table: Table, roles: Roles, owners: np.ndarray, options: ReadOptions) -> list[int]:
-    """The columns of numbers. One of names is left out only if it says the same throughout each sequence."""
-    if options.channels:
-        channels = [table.require(name, "--channels") for name in options.channels]
-    else:
-        remarks = [column for column in roles.others if _is_remark(table, roles, column, owners)]
-        channels = [column for column in roles.others if column not in remarks]
-        for column in remarks:
-            leave_out(table.names[column], "holds text", options)
-    check_channels(table, channels)
-    if owners.max() + 1 == len(table) > 1 and len(channels) >= MANY_STEPS and not (options.layout or options.channels):
+def _channels(roles: Roles, owners: np.ndarray, options: ReadOptions) -> list[pd.Series]:
+    has_single_frames = owners.max() + 1 == len(owners)
+    channels = []
+    for cells in roles.others:
+        if _is_remark(cells, roles, owners, has_single_frames):
+            leave_out(cells.name, "holds text", options)
+        else:
+            channels.append(cells)
+    if has_single_frames and len(owners) > 1 and len(channels) >= MANY_STEPS and not options.layout:
         raise ValueError(
             f"each sequence would be one frame of {len(channels)} channels; "
             "pass --layout wide if the columns are its frames, or --layout long"
@@ -112,19 +97,16 @@ def _channels(table: Table, roles: Roles, owners: np.ndarray, options: ReadOptio
     return channels
 
 
-def _is_remark(table: Table, roles: Roles, column: int, owners: np.ndarray) -> bool:
-    """Whether a column holds names, such as `left`, `7b` or a date. One that changes within a sequence is refused."""
-    cells, name = table.columns[column], table.names[column]
+def _is_remark(cells: pd.Series, roles: Roles, owners: np.ndarray, has_single_frames: bool) -> bool:
+    """Whether a column holds names, such as `left`, `7b` or a date. They must not change."""
     has_words = holds_only_words(cells)
-    if not has_words and not PERSON.fullmatch(name) and starts_with_a_number(cells):
-        return False
-    if is_named_like_a_clock(name) and not has_words:  # The times again, as dates.
+    starts_with_a_word = is_word(text_at(cells, 0))
+    if has_words or PERSON.fullmatch(cells.name):
+        if (row := first_change(cells, owners)) is not None:
+            remedy = f"{ways_to_split(cells, roles)}; if it is a remark, list the channels with --channels"
+            raise cell_error(cells, row, f"changes within a sequence; {remedy}")
+        return has_words or (starts_with_a_word and not has_single_frames)
+    if starts_with_a_word and is_named_like_a_clock(cells.name):  # The times again, as dates.
         return True
-    row = first_change(table, column, owners)
-    if row is not None and (has_words or PERSON.fullmatch(name)):
-        raise ValueError(
-            f"{table.cell(row, column)} changes within a sequence; {ways_to_split(table, roles, column)}; "
-            "if it is a remark, list the channels with --channels"
-        )
-    is_steady = row is None and owners.max() + 1 < len(owners)  # With one frame each, a slip in a channel is steady.
-    return has_words or (is_steady and not starts_with_a_number(cells))
+    # With one frame each, a slip in a channel would be steady too.
+    return starts_with_a_word and not has_single_frames and first_change(cells, owners) is None

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from ssl_seq.io.files import read_bytes
 from ssl_seq.io.limits import check_table_size, check_unpacked_size
-from ssl_seq.io.table import Table, arrow_stream, from_arrow
+from ssl_seq.io.table import Table, arrow_stream, labeled_frame
+
+_PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def read_parquet(path: Path) -> Table:
@@ -16,10 +19,18 @@ def read_parquet(path: Path) -> Table:
         file = pyarrow.parquet.ParquetFile(arrow_stream(read_bytes(path)))
         metadata = file.metadata
         check_table_size(metadata.num_rows, metadata.num_columns)
-        check_unpacked_size(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        check_unpacked_size(sum(group.total_byte_size for group in groups))
         table = file.read()
     except pa.ArrowMemoryError:
         raise
     except pa.ArrowException as error:
         raise ValueError(f"it is damaged or not a Parquet file ({error})") from None
-    return from_arrow(table)
+    frame = pd.DataFrame(dict(enumerate(map(_plain, table.columns))), copy=False)
+    return Table(labeled_frame(frame, table.column_names))
+
+
+def _plain(column: pa.ChunkedArray) -> pd.arrays.ArrowExtensionArray:
+    """Without the types that pandas cannot group by: views, and extensions such as UUIDs."""
+    kind = getattr(column.type, "storage_type", column.type)
+    return pd.arrays.ArrowExtensionArray(column.cast(_PLAIN_TYPES.get(kind, kind)))

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+from ssl_seq.io.arff import parse_arff
 from ssl_seq.io.checks import checked
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import PathLike, format_suffix, naming, read_text
 from ssl_seq.io.npz import corpus_from_arrays, read_arrays
 from ssl_seq.io.options import FORMATS, ReadOptions
+from ssl_seq.io.ts import parse_ts
+from ssl_seq.io.ucr import looks_like_ucr, parse_ucr
 
+_LINE_FORMATS = {"ts": parse_ts, "arff": parse_arff, "ucr": parse_ucr}
 _ALIASES = {"txt": "csv", "dat": "csv", "": "csv", "tab": "tsv", "pq": "parquet"}
 
 
@@ -23,24 +27,24 @@ def read_sequences(path: PathLike, options: ReadOptions | None = None) -> Corpus
 
 
 def _read(path: Path, options: ReadOptions) -> Corpus:
-    # Imported here so that callers who read no files never load Arrow.
-    from ssl_seq.io import arff, columns, delimited, folder, parquet, tables, ts, ucr
-
     if path.is_dir():
-        return folder.read_folder(path, options)
+        from ssl_seq.io.folder import read_folder
+
+        return read_folder(path, options)
     file_format = options.format or _format_from_name(path)
     if file_format == "npz":
         return corpus_from_arrays(read_arrays(path), options)
+    if file_format != "parquet":
+        text = read_text(path, options.encoding)
+        is_ucr = file_format == "tsv" and not options.format and looks_like_ucr(text)
+        if parse := _LINE_FORMATS.get("ucr" if is_ucr else file_format):
+            return parse(text, options)
+    # Imported here because pandas takes longer to load than most other files take to read.
+    from ssl_seq.io import columns, delimited, parquet, tables
+
     if file_format == "parquet":
         return tables.corpus_from_table(parquet.read_parquet(path), options)
-    text = read_text(path, options.encoding)
-    if file_format == "ts":
-        return ts.parse_ts(text, options)
-    if file_format == "arff":
-        return arff.parse_arff(text, options)
-    if file_format == "ucr" or (file_format == "tsv" and not options.format and ucr.looks_like_ucr(text)):
-        return ucr.parse_ucr(text, options)
-    table = delimited.parse_table(text, options, columns.known_names(options))
+    table = delimited.parse_table(text, options, columns.known_keys(options))
     del text  # As large as the table, and no longer needed.
     return tables.corpus_from_table(table, options)
 

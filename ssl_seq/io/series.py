@@ -1,20 +1,19 @@
 """What the formats with one line per sequence (.ts, .arff and UCR) have in common."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ssl_seq.io.corpus import Corpus, make_corpus
-from ssl_seq.io.files import at_line
+from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_size
 
 
 class Record(NamedTuple):
     """One line's sequence. The last three are as in `Corpus`."""
 
-    line: int
     frames: np.ndarray  # [T, D]
     label: str | None
     name: str | None = None
@@ -43,29 +42,23 @@ def stack_channels(channels: Sequence[np.ndarray]) -> np.ndarray:
     return np.stack(channels, axis=1)
 
 
-def without_padding(frames: np.ndarray) -> np.ndarray:
-    """Cuts the missing values with which the UCR and UEA archives pad a sequence to the longest."""
-    present = np.flatnonzero(~np.isnan(frames).all(axis=1))
-    return frames[: present[-1] + 1 if len(present) else 0]
-
-
-def collect(records: Iterable[Record]) -> Corpus:
-    """An unchecked corpus of the records. Those without a name are numbered from 0."""
+def collect(lines: Iterable[tuple[int, str]], parse: Callable[[str], Record]) -> Corpus:
+    """An unchecked corpus of numbered lines. Sequences without a name are numbered from 0."""
     kept: list[Record] = []
     total = 0
-    for record in records:
-        length, channels = record.frames.shape
-        with at_line(record.line):
-            if np.isnan(record.frames).all():
+    for number, line in lines:
+        with naming(f"line {number}"):
+            kept.append(parse(line))
+            length, channels = kept[-1].frames.shape
+            if np.isnan(kept[-1].frames).all():
                 raise ValueError("the sequence has no values")
-            if kept and channels != kept[0].frames.shape[1]:
-                raise ValueError(f"it has {channels} channels, but the first has {kept[0].frames.shape[1]}")
+            if channels != (expected := kept[0].frames.shape[1]):
+                raise ValueError(f"it has {channels} channels, but the first has {expected}")
         total += length
         check_size(total, channels)
-        kept.append(record)
     if not kept:
         raise ValueError("there are no sequences")
-    _, sequences, labels, names, weights, steps = zip(*kept, strict=True)
+    sequences, labels, names, weights, steps = zip(*kept, strict=True)
     ids = [name or number for number, name in enumerate(names)]
     corpus = make_corpus(np.concatenate(sequences), list(map(len, sequences)), labels, ids)
     return dataclasses.replace(corpus, weights=np.array(weights), steps=np.array(steps))

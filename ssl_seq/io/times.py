@@ -1,148 +1,121 @@
-"""Puts each sequence's rows in time order, for times given as numbers, dates or clock times."""
+"""Reads a column of times: numbers, dates, clock times or durations."""
 
 import contextlib
-from typing import NamedTuple
+import dataclasses
+import re
+import warnings
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ssl_seq.io.numbers import is_number, to_floats
+from ssl_seq.io.numbers import GLANCE, is_number, is_typed_as_numbers, to_floats
 from ssl_seq.io.options import ReadOptions
-from ssl_seq.io.table import Table, is_text
-from ssl_seq.io.timing import even_steps, seconds_per_unit
+from ssl_seq.io.table import TEXT, as_strings, place, refuse_cells, text_at
 
-_KEEP = "; pass --row_order file if the rows are in order"
-_NO_CHANCE = 32  # So many shuffled rows never look like a clock that went back.
+_EXACT_TYPES = pa.int64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")
+_CLOCK = r"(?i)^(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-6]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?$"
+_DAY_AND_MONTH = r"^(\d\d?)[/.-] ?(\d\d?)[/.-] ?"
+_DURATION = r"\d+ days? .*|[\d.]+ ?(?:ns|us|ms|s|sec|min|h)"
+# Parsed one at a time, 01/02/2024, 2024-13-01 or a word such as "now" would be guessed at.
+_GUESSWORK = rf"{_DAY_AND_MONTH}\d\d|\d{{4}}-(1[3-9]|[2-9]\d)|\D*\d*\D*$"
+_EPOCH = np.datetime64(0, "s")  # Added to durations, since only clock times wrap at midnight.
+_CENTURY_DOUBT = np.timedelta64(50 * 365, "D")
 
-
-class Ordered(NamedTuple):
-    rows: np.ndarray | None  # Sorted by sequence and then by time; None where they already are.
-    steps: np.ndarray  # [N] as in `Corpus`.
-
-
-def time_order(table: Table, column: int | None, owners: np.ndarray, options: ReadOptions) -> Ordered:
-    """The order of the rows, given the sequence that each belongs to."""
-    grouped = None if (owners[1:] >= owners[:-1]).all() else pc.sort_indices(pa.array(owners)).to_numpy()
-    lengths = np.bincount(owners)
-    if column is None:
-        return Ordered(grouped, np.zeros(len(lengths)))
-    readings = read_times(table, column, options)
-    order, *others = (_order(table, column, owners, grouped, times, options.row_order) for times in readings)
-    for other in others:
-        first, second = (np.arange(len(owners)) if rows is None else rows for rows in (order, other))
-        if (first != second).any():
-            raise ValueError(
-                f"{table.cell(first[(first != second).argmax()], column)} could be day-first or month-first, which "
-                "changes the order; pass --time_format, such as %d/%m/%Y or %m/%d/%Y"
-            )
-    steps = np.fmin.reduce([even_steps(times if order is None else times[order], lengths) for times in readings])
-    has_unit = readings[0].dtype.kind in "mM"
-    return Ordered(order, steps if has_unit else steps * seconds_per_unit(table.names[column]))
+Readings = list[np.ndarray]
 
 
-def read_times(table: Table, column: int, options: ReadOptions) -> list[np.ndarray]:
-    """A sortable value for each row. Dates that fit both day-first and month-first give two such readings.
+def read_times(cells: pd.Series, options: ReadOptions) -> Readings:
+    """A sortable value for each row; two such readings if dates fit day-first and month-first.
 
-    Dates come as datetime64, and clock times as timedelta64, since they may wrap at midnight.
+    Dates and durations come as datetime64, and clock times as timedelta64.
     """
-    cells = table.columns[column]
-    if cells.null_count:
-        raise ValueError(f"{table.place(pc.index(cells.is_null(), True).as_py())} has no time")
-    if pa.types.is_time(cells.type):
-        return [cells.cast(pa.time64("ns")).cast(pa.int64()).to_numpy().astype("timedelta64[ns]")]
-    if pa.types.is_duration(cells.type):
-        return [np.datetime64(0, "s") + cells.to_numpy()]
-    if pa.types.is_temporal(cells.type):
-        return [cells.to_numpy()]
-    if pa.types.is_integer(cells.type):
-        return [cells.to_numpy().astype(np.int64)]
-    if is_text(cells) and (options.time_format or not is_number(cells[0].as_py())):
-        return _dates(table, column, options.time_format)
-    if is_text(cells):
-        with contextlib.suppress(pa.ArrowInvalid):  # Nanoseconds since 1970 do not fit a float.
-            cells[:100].cast(pa.int64())  # Arrow is slow to fail, so try a few first.
-            return [cells.cast(pa.int64()).to_numpy()]
-    (times,) = to_floats(table, [column], options.decimal or _fixed_point_mark(cells))
-    if not np.isfinite(times).all():
-        raise ValueError(f"{table.place(int(np.isfinite(times).argmin()))} has no time")
-    return [times]
+    readings = _readings(cells, options)
+    is_unknown = ~np.isfinite(readings[0])
+    if is_unknown.any() and not text_at(cells, row := int(is_unknown.argmax())):
+        raise ValueError(f"{place(cells, row)} has no time")
+    form = options.time_format or "the others"
+    refuse_cells(cells, is_unknown, f"is not a number, date or time like {form}; see --time_format")
+    return readings
 
 
-def _fixed_point_mark(cells: pa.ChunkedArray) -> str | None:
-    """The mark in times that all have three digits after it: these sort the same whatever it means."""
-    for mark in ".," if is_text(cells) else "":
-        if all(
-            pc.all(pc.match_substring_regex(part, rf"^\d+[{mark}]\d{{3}}$")).as_py() for part in (cells[:100], cells)
-        ):
-            return mark
-    return None
+def read_listed_times(texts: Sequence[str], options: ReadOptions) -> Readings:
+    """As `read_times`, for times that come from no table."""
+    places = pd.RangeIndex(1, len(texts) + 1, name="pair")
+    return read_times(pd.Series(list(map(str.strip, texts)), places, TEXT, "time"), options)
 
 
-def _dates(table: Table, column: int, time_format: str | None) -> list[np.ndarray]:
-    cells = table.columns[column]
-    for iso in () if time_format else (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+def _readings(cells: pd.Series, options: ReadOptions) -> Readings:
+    if cells.dtype.kind in "iMm":  # Nanoseconds since 1970 do not fit a float.
+        times = np.asarray(pa.array(cells))
+        return [_EPOCH + times if times.dtype.kind == "m" else times]
+    if is_typed_as_numbers(cells):
+        return to_floats([cells], options)
+    cells = as_strings(cells)
+    if options.time_format:
+        return _dates(cells, options.time_format)
+    texts = pa.array(cells.array)
+    for kind in _EXACT_TYPES:
         with contextlib.suppress(pa.ArrowInvalid):
-            cells[:100].cast(iso)
-            return [cells.cast(iso).to_numpy()]
-    from ssl_seq.io.dates import UnreadableTime, parse_times  # Only other spellings need pandas.
-
-    encoded = pc.utf8_trim_whitespace(cells).combine_chunks().dictionary_encode()
-    codes = encoded.indices.to_numpy()
-    try:
-        return [times[codes] for times in parse_times(encoded.dictionary.to_pandas(), time_format)]
-    except UnreadableTime as error:
-        raise ValueError(f"{table.cell(int((codes == error.position).argmax()), column)} {error}") from None
-
-
-def _order(
-    table: Table, column: int, owners: np.ndarray, grouped: np.ndarray | None, times: np.ndarray, row_order: str | None
-) -> np.ndarray | None:
-    rows = slice(None) if grouped is None else grouped
-    sorted_owners, times = owners[rows], times[rows]
-    same_sequence = sorted_owners[1:] == sorted_owners[:-1]
-    steps_back = same_sequence & (times[1:] < times[:-1])
-    if row_order == "file" or not steps_back.any():
-        return grouped
-    keys = pa.record_batch({"owner": sorted_owners, "time": times})
-    order = pc.sort_indices(keys, [("owner", "ascending"), ("time", "ascending")]).to_numpy()
-    gaps = np.diff(times[order])
-    if row_order is None and (fall := _restart(sorted_owners, times, steps_back, order)) is not None:
-        raise ValueError(
-            f"{table.cell(np.arange(len(owners))[rows][fall], column)} falls back and rises again, as when a clock "
-            "wraps or daylight saving ends; pass --row_order file if the rows are one recording in order, or "
-            "--row_order time to sort them; another recording needs an id of its own"
-        )
-    order = order if grouped is None else grouped[order]
-    # Where a sequence's rows are in order already, the file has settled these two doubts.
-    reordered = same_sequence & np.isin(sorted_owners[1:], sorted_owners[1:][steps_back], kind="table")
-    doubts = {"repeats a time in a sequence whose rows are out of order, so the order is unknown": ~gaps.astype(bool)}
-    if times.dtype.kind == "m" and row_order is None:
-        doubts["may belong to a sequence that runs past midnight, and has no date"] = gaps > np.timedelta64(12, "h")
-    for cause, doubtful in doubts.items():
-        if (doubtful & reordered).any():
-            raise ValueError(f"{table.cell(order[1:][(doubtful & reordered).argmax()], column)} {cause}{_KEEP}")
-    return order
+            texts[:GLANCE].cast(kind)  # Arrow is slow to fail, so try a few first.
+            return [np.asarray(texts.cast(kind))]
+    if not is_number(first := text_at(cells, 0)):
+        return _dates(cells, None)
+    # Times that all have three digits after one mark sort the same, whatever the mark means.
+    fixed = re.fullmatch(r"[1-9]\d*([.,])\d\d\d", first)
+    if fixed and cells.str.fullmatch(rf"\d+[{fixed[1]}]\d\d\d").all():
+        options = dataclasses.replace(options, decimal=options.decimal or fixed[1])
+    return to_floats([cells], options)
 
 
-def _restart(owners: np.ndarray, times: np.ndarray, steps_back: np.ndarray, order: np.ndarray) -> int | None:
-    """A row at which a clock started again, or None if the rows are merely shuffled. `order` would sort them.
+def _dates(cells: pd.Series, time_format: str | None) -> Readings:
+    """Times as people and spreadsheets spell them, with NaT for those unlike the first."""
+    codes, distinct = cells.factorize()
+    texts = pd.Series(distinct).str.strip()
+    if time_format:
+        return [_to_datetime(texts, time_format)[codes]]
+    if re.match(_CLOCK, texts[0]):
+        return [_clock_times(texts)[codes]]
+    if re.fullmatch(_DURATION, texts[0]):
+        return [_EPOCH + pd.to_timedelta(texts, errors="coerce").to_numpy()[codes]]
+    is_short = re.match(_DAY_AND_MONTH + r"(\d{4}|\d\d)\b", texts[0])
+    readings = _day_and_month(texts) if is_short else [_any_date(texts)]
+    fewest_gaps = min(np.isnat(times).sum() for times in readings)
+    readings = [times[codes] for times in readings if np.isnat(times).sum() == fewest_gaps]
+    if not texts.str.contains(r"\d{4}").any():
+        is_late = readings[0] - readings[0].min() > _CENTURY_DOUBT
+        refuse_cells(cells, is_late, "has a two-digit year of unclear century; write four digits")
+    return readings
 
-    A clock restarts where two rising times are followed by two earlier ones that rise too. One fall in six of
-    shuffled rows looks so; a stray row does not.
-    """
-    falls = np.flatnonzero(steps_back)
-    first, last = np.maximum(falls - 1, 0), np.minimum(falls + 2, len(times) - 1)
-    has_room = (last - first == 3) & (owners[first] == owners[last])
-    rises = (times[first] <= times[falls]) & (times[falls + 1] <= times[last])
-    restarts = has_room & rises & (times[falls + 1] <= times[first]) & (times[last] <= times[falls])
-    lengths = np.bincount(owners)
-    fall_counts = np.bincount(owners[falls], minlength=len(lengths))
-    restart_counts = np.bincount(owners[falls], restarts, minlength=len(lengths))
-    still_adjacent = np.bincount(owners[1:], np.diff(order) == 1, minlength=len(lengths))
-    are_blocks = (fall_counts > 2) & (2 * still_adjacent > lengths)  # Pieces of one recording, joined in any order.
-    is_suspect = (restart_counts > 0) & (restart_counts >= fall_counts - (fall_counts > 2)) & ~are_blocks
-    if 2 * is_suspect.sum() <= np.count_nonzero(fall_counts):
-        is_suspect &= lengths >= _NO_CHANCE
-    suspects = falls[restarts & is_suspect[owners[falls]]]
-    return int(suspects[0]) + 1 if len(suspects) else None
+
+def _to_datetime(texts: pd.Series, time_format: str) -> np.ndarray:
+    with warnings.catch_warnings(action="ignore"):  # What pandas cannot read is reported by line.
+        times = pd.to_datetime(texts, format=time_format, errors="coerce", utc=True)
+    return times.dt.tz_localize(None).to_numpy()
+
+
+def _any_date(texts: pd.Series) -> np.ndarray:
+    times = _to_datetime(texts, "ISO8601")
+    if np.isnat(times).any():
+        return _to_datetime(texts.mask(texts.str.match(_GUESSWORK)), "mixed")
+    return times
+
+
+def _day_and_month(texts: pd.Series) -> Readings:
+    for years, century in (r"(69|[7-9]\d)\b", 19), (r"(\d\d)\b", 20):
+        texts = texts.str.replace(_DAY_AND_MONTH + years, rf"\1/\2/{century}\3", regex=True)
+    return [
+        _any_date(texts.str.replace(_DAY_AND_MONTH + r"(\d{4}),?", year_first, regex=True))
+        for year_first in (r"\3-\1-\2", r"\3-\2-\1")
+    ]
+
+
+def _clock_times(texts: pd.Series) -> np.ndarray:
+    parts = texts.str.replace(",", ".").str.extract(_CLOCK)
+    half = parts.pop(3).str.lower()
+    hours, minutes, seconds = (parts[part].astype(float) for part in parts)
+    # Beside times of three parts, 1:30 could be hours and minutes, or minutes and seconds.
+    seconds = seconds.mask(seconds.isna() & (half.notna() | seconds.isna().all()), 0)
+    hours = hours.where(half.isna(), hours % 12 + 12 * half.isin(["p"]))
+    return pd.to_timedelta(3600 * hours + 60 * minutes + seconds, unit="s").to_numpy()

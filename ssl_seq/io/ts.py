@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
 from ssl_seq.io.corpus import Corpus
-from ssl_seq.io.files import at_line, content_lines
+from ssl_seq.io.files import content_lines
 from ssl_seq.io.options import ReadOptions, as_label
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
-from ssl_seq.io.table import Table
-from ssl_seq.io.times import read_times
 from ssl_seq.io.timing import even_steps
 
 Settings = dict[str, list[str]]
@@ -26,7 +23,7 @@ def parse_ts(text: str, options: ReadOptions) -> Corpus:
     settings = _read_settings(lines)
     if _is_on(settings, "targetlabel"):
         raise ValueError("it has regression targets (@targetLabel true), not class labels")
-    return collect(_record(number, line, settings, options) for number, line in lines)
+    return collect(lines, lambda line: _record(line, settings, options))
 
 
 def _read_settings(lines: Iterator[tuple[int, str]]) -> Settings:
@@ -45,19 +42,18 @@ def _is_on(settings: Settings, name: str) -> bool:
     return [value.lower() for value in settings.get(name, [])[:1]] == ["true"]
 
 
-def _record(number: int, line: str, settings: Settings, options: ReadOptions) -> Record:
+def _record(line: str, settings: Settings, options: ReadOptions) -> Record:
     has_times = _is_on(settings, "timestamps")
-    with at_line(number):
-        check_line_size(line.count(","), 1 if has_times else line.count(":"))
-        parts = _COLON_OUTSIDE_BRACKETS.split(line) if has_times else line.split(":")
-        label = None
-        if _is_on(settings, "classlabel"):
-            label = _take_label(parts, settings["classlabel"][1:], options)
-        elif len(parts) > 1 and not parts[-1] and _declared_channels(settings) != str(len(parts)):
-            parts.pop()  # aeon and sktime end the line with the colon that a label would follow.
-        frames, step = _timed_frames(parts, options) if has_times else (_plain_frames(parts), 0.0)
-        _check_declared_shape(frames, settings)
-        return Record(number, frames, label, step=step)
+    check_line_size(line.count(","), 1 if has_times else line.count(":"))
+    parts = _COLON_OUTSIDE_BRACKETS.split(line) if has_times else line.split(":")
+    label = None
+    if _is_on(settings, "classlabel"):
+        label = _take_label(parts, settings["classlabel"][1:], options)
+    elif len(parts) > 1 and not parts[-1] and _declared_channels(settings) != str(len(parts)):
+        parts.pop()  # aeon and sktime end the line with the colon that a label would follow.
+    frames, step = _timed_frames(parts, options) if has_times else (_plain_frames(parts), 0.0)
+    _check_declared_shape(frames, settings)
+    return Record(frames, label, step=step)
 
 
 def _take_label(parts: list[str], classes: list[str], options: ReadOptions) -> str | None:
@@ -79,14 +75,16 @@ def _plain_frames(parts: list[str]) -> np.ndarray:
 
 def _timed_frames(parts: list[str], options: ReadOptions) -> tuple[np.ndarray, float]:
     """A frame for each time at which any channel has a value, and the step between those times."""
+    from ssl_seq.io.times import read_listed_times  # Only files with timestamps need pandas.
+
     if stray := _PAIR.sub("", ",".join(parts)).strip(", ?\t"):
         raise ValueError(f"expected (time,value) pairs, not {stray!r:.40}")
     pairs = [(channel, *pair) for channel, part in enumerate(parts) for pair in _PAIR.findall(part)]
     if not pairs:
         return np.zeros((0, len(parts))), 0.0
     channels, texts, values = zip(*pairs, strict=True)
-    table = Table(["time"], [pa.chunked_array([[text.strip() for text in texts]])])
-    (times, rows), *others = (np.unique(times, return_inverse=True) for times in read_times(table, 0, options))
+    readings = read_listed_times(texts, options)
+    (times, rows), *others = (np.unique(times, return_inverse=True) for times in readings)
     if any((rows != other).any() for _, other in others):
         raise ValueError("its dates could be day-first or month-first; pass --time_format")
     if len(set(zip(rows.tolist(), channels, strict=True))) < len(pairs):

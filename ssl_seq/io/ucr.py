@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from ssl_seq.io.checks import without_padding
 from ssl_seq.io.corpus import Corpus
-from ssl_seq.io.files import at_line, content_lines
+from ssl_seq.io.files import content_lines
 from ssl_seq.io.options import ReadOptions, as_label
-from ssl_seq.io.series import Record, check_line_size, collect, parse_values, without_padding
+from ssl_seq.io.series import Record, check_line_size, collect, parse_values
 
 _VALUE = re.compile(r'(?i)\s*"?([+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan?|\?|)"?\s*')
 _SHORTEST = 15  # Of the archive's sequences.
@@ -29,7 +30,7 @@ def parse_ucr(text: str, options: ReadOptions) -> Corpus:
     if delimiter != " ":  # Keep an empty label, which stripping the line would lose.
         text = re.sub(rf"(?m)^ *(?={re.escape(delimiter)}.*\d)", "?", text)
     lines = ((number, line) for number, line in content_lines(text) if line.strip(delimiter))
-    corpus = collect(_record(number, line, delimiter, options) for number, line in lines)
+    corpus = without_padding(collect(lines, lambda line: _record(line, delimiter, options)))
     runs = 1 + (corpus.labels[1:] != corpus.labels[:-1]).sum()
     is_grouped = runs == len(set(corpus.labels)) and len(corpus) >= _ROWS_PER_RUN * max(runs, 2)
     if not options.format and is_grouped and corpus.lengths.max() < _SHORTEST:
@@ -40,17 +41,17 @@ def parse_ucr(text: str, options: ReadOptions) -> Corpus:
     return corpus
 
 
-def _record(number: int, line: str, delimiter: str, options: ReadOptions) -> Record:
-    decimal = options.decimal
+def _record(line: str, delimiter: str, options: ReadOptions) -> Record:
     check_line_size(line.count(delimiter), 1)
-    label, *cells = line.replace('"', "").replace("−", "-").split(None if delimiter == " " else delimiter)
-    with at_line(number):
-        if label.strip().casefold() in ("label", "class", "target", "sequence"):
-            raise ValueError("it looks like a header, which a table of one row per sequence must not have")
-        if decimal is None and any("," in cell for cell in cells):
-            raise ValueError("its numbers have commas; pass --decimal , if those are decimal marks")
-        values = parse_values([cell.replace(",", ".") for cell in cells] if decimal == "," else cells)
-        return Record(number, without_padding(values[:, None]), as_label(_plain_label(label), options.marks))
+    line = line.replace('"', "").replace("−", "-")
+    label, *cells = line.split(None if delimiter == " " else delimiter)
+    if label.strip().casefold() in ("label", "class", "target", "sequence"):
+        raise ValueError("it looks like a header, which a UCR file must not have")
+    if options.decimal == ",":
+        cells = [cell.replace(",", ".") for cell in cells]
+    elif options.decimal is None and "," in "".join(cells):
+        raise ValueError("its numbers have commas; pass --decimal , if those are decimal marks")
+    return Record(parse_values(cells)[:, None], as_label(_plain_label(label), options.marks))
 
 
 def _plain_label(label: str) -> str | float:

@@ -1,134 +1,137 @@
 """Turns a table with one row a sequence, such as `id,label,t0,t1,...`, into sequences."""
 
 import collections
-import dataclasses
 import re
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from ssl_seq.io.bookkeeping import is_named_like_a_clock
-from ssl_seq.io.columns import Roles, check_channels, leave_out
-from ssl_seq.io.corpus import Corpus, make_corpus
-from ssl_seq.io.grouping import find_labels, find_owners
+from ssl_seq.io.checks import without_padding
+from ssl_seq.io.columns import Roles, check_channels, leave_out, without
+from ssl_seq.io.corpus import Corpus, numbered_ids
+from ssl_seq.io.grouping import Groups, factorize_cells, find_labels, find_sequences
 from ssl_seq.io.limits import check_size
 from ssl_seq.io.numbers import STARTS_AS_NUMBER, to_floats
-from ssl_seq.io.options import ReadOptions, as_id, as_text
-from ssl_seq.io.series import without_padding
-from ssl_seq.io.table import Table, name_key
+from ssl_seq.io.options import ReadOptions, as_id
+from ssl_seq.io.table import Table, as_strings, name_key, place
 
 _NUMBERED = re.compile(r"(.*?)(\d+(?:\.\d+)?)(\D*)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
 _LAG = re.compile(r"(?i)(\bt-|lag[_ ]?)$")  # t-3 comes before t-2.
 _TIME_STEMS = re.compile(r"(?i)t|time|step|time.?step|frame|att|day|week|month|year|hour")
-_ID_NAMES = ("id", "name", "series", "case", "instance", "sample", "file")
+_ID = re.compile(r"(^|[\W_])(id|name|series|case|instance|sample|file)$")
 _LABEL_NAMES = ("label", "class", "target", "y")
 _FEWEST_STEPS = 4
 MANY_STEPS = 20  # So many numbered columns are frames, whatever they are called.
 
-Series = dict[str, list[int]]  # Each channel's columns, in time order.
+Runs = dict[str, list[int]]  # The positions of each channel's columns, in time order.
 
 
-def numbered_series(names: dict[int, str]) -> Series:
+def numbered_runs(names: list[str]) -> Runs:
     """The runs of columns that differ only in a number, by what their `names` share."""
-    groups: dict[str, dict[int, float]] = collections.defaultdict(dict)
-    for column, name in names.items():
+    runs: dict[str, dict[int, float]] = collections.defaultdict(dict)
+    for at, name in enumerate(names):
         if re.fullmatch(r"-?\d+(\.\d+)?", name):
-            groups[""][column] = float(name)
+            runs[""][at] = float(name)
         elif STARTS_AS_NUMBER.match(name) and re.search(r"\d\D+\d", name):  # Dates and clock times.
-            groups[""][column] = int(re.sub(r"\D", "", name)) if _ISO_DATE.match(name) else column
+            runs[""][at] = int(re.sub(r"\D", "", name)) if _ISO_DATE.match(name) else at
         elif match := _NUMBERED.fullmatch(name):
             sign = -1 if _LAG.search(match[1]) else 1
-            groups[f"{match[1]}{match[3]}".strip("_ .-")][column] = sign * float(match[2])
-    return {stem: sorted(own, key=own.__getitem__) for stem, own in groups.items() if len(own) >= _FEWEST_STEPS}
+            runs[f"{match[1]}{match[3]}".strip("_ .-")][at] = sign * float(match[2])
+    long_runs = {stem: run for stem, run in runs.items() if len(run) >= _FEWEST_STEPS}
+    return {stem: sorted(run, key=run.__getitem__) for stem, run in long_runs.items()}
 
 
-def are_many(series: Series) -> bool:
-    return any(len(columns) >= MANY_STEPS for columns in series.values())
-
-
-def find_wide(table: Table, roles: Roles, options: ReadOptions) -> tuple[Roles, Series] | None:
-    """If each row is a whole sequence: the roles with any column of ids, and the columns of each channel."""
-    if options.layout == "long" or roles.channel is not None or (options.channels and not options.layout):
-        return None
-    named = [table.require(name, "--channels") for name in options.channels or ()]
-    series = {"": named} if named else numbered_series({column: table.names[column] for column in roles.others})
-    ids = [column for column in roles.others if is_id(table.names[column]) and _is_distinct(table, column)]
-    if options.layout and not series:
-        series = {"": [column for column in roles.others if column not in ids]}
-    used = {column for columns in series.values() for column in columns}
-    roles = dataclasses.replace(roles, others=[column for column in roles.others if column not in used])
-    if not series or not (options.layout or _looks_wide(table, roles, series, ids, options)):
-        return None
-    check_channels(table, [column for columns in series.values() for column in columns])
-    has_row_names = 0 not in (*used, roles.label) and _is_distinct(table, 0) and _are_names(table)
-    return dataclasses.replace(roles, sequence=roles.sequence or ids[:1] or [0] * has_row_names), series
-
-
-def _looks_wide(table: Table, roles: Roles, series: Series, ids: list[int], options: ReadOptions) -> bool:
-    if not (table.has_header or "0" in table.names):  # The numbers are ours, not those that pandas writes.
-        return False
-    is_timed = any(map(_TIME_STEMS.fullmatch, series))
-    if roles.sequence:  # One row is no sign that an id never comes twice.
-        is_distinct = len(find_owners(table, roles.sequence)[1]) == len(table)
-        return is_distinct and (len(table) > 1 or is_timed or options.like is not None)
-    others = [x for x in roles.others if x not in ids and name_key(table.names[x]) not in _LABEL_NAMES]
-    # A clock, or a column that repeats its values, is a sign of one row a frame. It takes two others to outweigh it.
-    if roles.time is not None or any(
-        is_named_like_a_clock(table.names[x]) or not _is_distinct(table, x) for x in others
-    ):
-        has_plain_id = any(name_key(table.names[column]) == "id" for column in ids)
-        return is_timed + are_many(series) + has_plain_id >= 2
-    return is_timed or are_many(series) or bool(ids)
-
-
-def _are_names(table: Table) -> bool:
-    """Whether the first column could be the rows' names: text or whole numbers."""
-    return not any(re.fullmatch(r"-?\d*[.,]\d+|", as_text(cell)) for cell in table.columns[0].to_pylist())
+def are_many(runs: Runs) -> bool:
+    return any(len(run) >= MANY_STEPS for run in runs.values())
 
 
 def is_id(name: str) -> bool:
-    return bool(re.search(rf"(^|[\W_])({'|'.join(_ID_NAMES)})$", name_key(name)))
+    return bool(_ID.search(name_key(name)))
 
 
-def _is_distinct(table: Table, column: int) -> bool:
-    return pc.count_distinct(table.columns[column], "all").as_py() == len(table)
+def from_wide_table(
+    table: Table, roles: Roles, sequences: Groups | None, options: ReadOptions
+) -> Corpus | None:
+    """An unchecked corpus, or None if the rows are not whole sequences."""
+    if options.layout == "long" or roles.channel is not None or (roles.chosen and not options.layout):
+        return None
+    runs = {} if roles.chosen else numbered_runs([cells.name for cells in roles.others])
+    if not runs and not options.layout:
+        return None
+    ids = [cells for cells in roles.others if is_id(cells.name) and _is_distinct(cells)]
+    steps = [roles.others[at] for run in runs.values() for at in run]
+    steps = steps or roles.chosen or without(roles.others, ids)
+    roles = roles._replace(others=without(roles.others, steps))
+    if not (options.layout or _looks_wide(table, roles, sequences, runs, ids, options)):
+        return None
+    check_channels(table, steps)
+    if len(set(map(len, runs.values()))) > 1:
+        found = ", ".join(f"{len(run)} like {stem!r}" for stem, run in runs.items())
+        raise ValueError(
+            f"its runs of columns differ in length ({found}); "
+            "list one sequence's columns with --channels and pass --layout wide"
+        )
+    naming = roles.sequence or ids[:1] or _row_names(table, [*steps, roles.label])
+    sequences = sequences or _one_for_each_row(table, naming)
+    if len(sequences.names) < len(table.frame):
+        where = place(naming[0], pd.Index(sequences.codes).duplicated().argmax())
+        raise ValueError(f"{where} repeats an id, so it is no whole sequence")
+    for cells in without(roles.others, naming):
+        leave_out(cells.name, "is not one of the numbered columns", options)
+    count, channels = len(table.frame), len(runs) or 1
+    length = len(steps) // channels
+    check_size(count * length, channels)
+    frames = _values(steps, options).reshape(channels, length, count).T.reshape(-1, channels)
+    labels = find_labels(roles.label, sequences, options, table.row_names is None)
+    names = tuple(runs) if channels > 1 else None
+    return without_padding(Corpus(frames, np.full(count, length), labels, sequences.names, names))
 
 
-def _values(table: Table, columns: list[int], decimal: str | None) -> np.ndarray:
+def _looks_wide(
+    table: Table, roles: Roles, sequences: Groups | None, runs: Runs, ids: list, options: ReadOptions
+) -> bool:
+    if not (table.has_header or "0" in table.names):  # The numbers are ours, not pandas'.
+        return False
+    is_timed = any(map(_TIME_STEMS.fullmatch, runs))
+    if sequences:  # One row is no sign that an id never comes twice.
+        has_signs = len(table.frame) > 1 or is_timed or options.like is not None
+        return has_signs and len(sequences.names) == len(table.frame)
+    others = [x for x in without(roles.others, ids) if name_key(x.name) not in _LABEL_NAMES]
+    # A clock, or a column that repeats its values, suggests one row a frame. Two signs outweigh it.
+    hints = (is_named_like_a_clock(cells.name) or not _is_distinct(cells) for cells in others)
+    if roles.time is not None or any(hints):
+        has_plain_id = any(name_key(cells.name) == "id" for cells in ids)
+        return is_timed + are_many(runs) + has_plain_id >= 2
+    return is_timed or are_many(runs) or bool(ids)
+
+
+def _row_names(table: Table, taken: list[pd.Series]) -> list[pd.Series]:
+    """The first column, if it is free and could name the rows: distinct text or whole numbers."""
+    return [
+        cells
+        for cells in without(table.columns[:1], taken)
+        if _is_distinct(cells) and not as_strings(cells).str.fullmatch(r"\s*(-?\d*[.,]\d+)?\s*").any()
+    ]
+
+
+def _one_for_each_row(table: Table, naming: list[pd.Series]) -> Groups:
+    if naming:
+        return find_sequences(naming)
+    rows = np.arange(len(table.frame))
+    if table.row_names is None:
+        return Groups(rows, numbered_ids(len(rows)))
+    return Groups(rows, np.array(list(map(as_id, table.row_names)), object))
+
+
+def _is_distinct(cells: pd.Series) -> bool:
+    return pd.Index(factorize_cells(cells)[0]).is_unique
+
+
+def _values(columns: list[pd.Series], options: ReadOptions) -> np.ndarray:
     """The columns' numbers, end to end. Thousands of them are read far faster as one."""
     try:
-        cells = pa.chunked_array([chunk for column in columns for chunk in table.columns[column].chunks])
-        return to_floats(Table([""], [cells], delimiter=table.delimiter), [0], decimal)[0]
-    except (ValueError, pa.ArrowTypeError):  # Their types differ, or a cell is at fault and needs its place.
-        return np.concatenate(to_floats(table, columns, decimal))
-
-
-def from_wide_table(table: Table, roles: Roles, series: Series, options: ReadOptions) -> Corpus:
-    """An unchecked corpus. Empty cells at the end of a row are padding."""
-    (first, steps), *others = ((stem, len(columns)) for stem, columns in series.items())
-    for stem, count in others:
-        if count != steps:
-            raise ValueError(
-                f"it has {steps} columns like {first!r} but {count} like {stem!r}; "
-                "list one sequence's columns with --channels and pass --layout wide"
-            )
-    check_size(len(table) * steps, len(series))
-    rows = np.arange(len(table))
-    if roles.sequence:
-        owners, ids = find_owners(table, roles.sequence)
-    else:
-        owners, ids = rows, list(map(as_id, rows if table.row_names is None else table.row_names))
-    if len(ids) < len(table):
-        raise ValueError(f"{table.place(int((owners != rows).argmax()))} repeats an id, so it is no whole sequence")
-    values = _values(table, [column for columns in series.values() for column in columns], options.decimal)
-    block = np.reshape(values, (len(series), steps, len(table))).T
-    sequences = [without_padding(frames) for frames in block]
-    for column in roles.others:
-        if column not in roles.sequence:
-            leave_out(table.names[column], "is not one of the numbered columns", options)
-    corpus = make_corpus(np.concatenate(sequences), list(map(len, sequences)), None, ids, series if others else None)
-    if roles.label is not None:
-        corpus = dataclasses.replace(corpus, labels=find_labels(table, roles.label, owners, ids, options))
-    return corpus
+        return to_floats([pd.concat(columns, ignore_index=True)], options)[0]
+    except ValueError:  # A cell is at fault, and needs its place.
+        return np.concatenate(to_floats(columns, options))
