@@ -5,13 +5,11 @@ SciPy's reader drops a row's surplus values without a word and refuses string la
 
 import re
 import warnings
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ssl_seq.core.labels import Marks
-from ssl_seq.io.checks import without_padding
 from ssl_seq.io.corpus import Corpus
-from ssl_seq.io.files import content_lines, naming
+from ssl_seq.io.files import Lines, content_lines, naming
 from ssl_seq.io.options import ReadOptions, as_label, as_text
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
 
@@ -45,7 +43,7 @@ def parse_arff(text: str, options: ReadOptions) -> Corpus:
     header = _assign_roles(_read_attributes(lines), options.label_column)
     label = None if header.label is None else header.attributes[header.label]
     marks = options.marks.keeping(label.classes if label else ())
-    corpus = without_padding(collect(lines, lambda line: _record(line, header, marks)))
+    corpus = collect(lines, lambda line: _record(line, header, marks), is_padded=True)
     if label and label.kind == "numeric":
         known = [text for text in corpus.labels if text is not None]
         is_spread = len(set(known)) > max(_MOST_NUMERIC_CLASSES, len(known) / 2)
@@ -71,7 +69,7 @@ def _unquoted(token: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
-def _read_attributes(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _read_attributes(lines: Lines) -> list[_Attribute]:
     attributes: list[_Attribute] = []
     in_relation = False
     for number, line in lines:

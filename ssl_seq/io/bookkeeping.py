@@ -13,7 +13,7 @@ from ssl_seq.io.columns import leave_out
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.table import name_key
-from ssl_seq.io.times import Readings, read_times
+from ssl_seq.io.times import Clock, read_clock
 from ssl_seq.io.timing import UNITS, even_steps
 
 _CLOCK = re.compile(rf"(t|ts|stamp|clock|epoch|elapsed|date|\w*time([_ ]?stamp)?)([_ .]?({UNITS}))?|seconds|millis|ms")
@@ -39,23 +39,21 @@ def _mostly_rises(moves: np.ndarray) -> bool:
     return bool((moves > 0).sum() > _RISES_PER_FALL * (moves < 0).sum())
 
 
-def find_clock(
-    columns: list[pd.Series], owners: np.ndarray, options: ReadOptions
-) -> tuple[pd.Series | None, Readings]:
-    """A column that is named like a clock and runs like one, unlike a temperature `t`; its times."""
+def find_clock(columns: list[pd.Series], owners: np.ndarray, options: ReadOptions) -> Clock | None:
+    """A column that is named like a clock and runs like one, unlike a temperature `t`."""
     named = [cells for cells in columns if is_named_like_a_clock(cells.name)]
     for cells in sorted(named, key=lambda cells: is_counter(cells.name)):
         try:
-            readings = read_times(cells, options)
+            clock = read_clock(cells, options)
         except ValueError:
             continue
-        times, lengths = readings[0], np.bincount(owners)
+        times, lengths = clock.readings[0], np.bincount(owners)
         if _mostly_rises(_moves(times[np.argsort(owners, kind="stable")], lengths)):
-            return cells, readings
+            return clock
         is_even = even_steps(times[np.lexsort((times, owners))], lengths) > 0
         if lengths.max() > 3 and np.average(is_even, weights=lengths) > _TICK_SHARE:
-            return cells, readings
-    return None, []
+            return clock
+    return None
 
 
 def _reason(values: np.ndarray, lengths: np.ndarray, name: str) -> str | None:

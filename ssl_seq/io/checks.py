@@ -1,5 +1,6 @@
 """The checks that all sequences pass once, where they enter, from Python or from a file."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 
@@ -18,7 +19,7 @@ def checked(corpus: Corpus, time_step: float | None = None) -> Corpus:
     if np.isfinite(corpus.frames).all():
         return corpus
     _refuse_infinity(corpus)
-    lengths = _unpadded_lengths(corpus)
+    lengths = unpadded_lengths(corpus.frames, corpus.starts)
     padding = corpus.padding + np.where(lengths, corpus.lengths - lengths, 0)
     return dataclasses.replace(corpus, frames=_fill_missing(corpus), padding=padding)
 
@@ -30,9 +31,10 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
     """
     if names is not None and tuple(names) == corpus.channels:
         return corpus
-    whole = corpus.whole
-    if whole is not None and _has_channels(whole, names, count):  # A channel may happen to be flat in this input.
-        corpus = dataclasses.replace(checked(whole), labels=corpus.labels, steps=corpus.steps)
+    if corpus.whole is not None:  # A channel may happen to be flat in this input.
+        with contextlib.suppress(ValueError):
+            whole = match_channels(checked(corpus.whole), names, count)
+            return dataclasses.replace(whole, labels=corpus.labels, steps=corpus.steps)
     if names is None or corpus.channels is None:
         if (found := corpus.frames.shape[1]) != count:
             remedy = "put a single sequence in a list" if found == 1 else "pass time_axis=2 for [channels, time]"
@@ -43,21 +45,13 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
     return dataclasses.replace(corpus, frames=corpus.frames[:, columns], channels=tuple(names), whole=None)
 
 
-def _has_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> bool:
-    if names is None or corpus.channels is None:
-        return corpus.frames.shape[1] == count
-    return set(map(str.casefold, names)) <= set(map(str.casefold, corpus.channels))
-
-
 def check_joinable(frames: Sequence[np.ndarray], ids: Sequence[str], advice: str = "") -> None:
     """Refuses arrays [T, D] that differ in D, or that together are past the limits."""
     expected = frames[0].shape[1]
     for own, name in zip(frames, ids, strict=True):
         if own.shape[1] != expected:
-            raise ValueError(
-                f"sequence {name} has {own.shape[1]} channels, "
-                f"but sequence {ids[0]} has {expected}{advice}"
-            )
+            first = f"sequence {ids[0]} has {expected}"
+            raise ValueError(f"sequence {name} has {own.shape[1]} channels, but {first}{advice}")
     check_size(sum(map(len, frames)), expected)
 
 
@@ -69,10 +63,8 @@ def join_corpora(parts: Sequence[Corpus]) -> Corpus:
     for part in parts:
         with naming(f"sequence {part.ids[0]}"):
             matched.append(match_channels(part, first.channels, first.frames.shape[1]))
-    fields = {
-        name: np.concatenate([getattr(part, name) for part in matched])
-        for name in ("frames", *PER_SEQUENCE)
-    }
+    names = "frames", *PER_SEQUENCE
+    fields = {name: np.concatenate([getattr(part, name) for part in matched]) for name in names}
     return Corpus(channels=first.channels, whole=None, **fields)
 
 
@@ -111,20 +103,11 @@ def _refuse_infinity(corpus: Corpus) -> None:
         )
 
 
-def without_padding(corpus: Corpus) -> Corpus:
-    """Cuts the empty frames with which a file or a table makes its sequences equally long."""
-    if not np.isnan(corpus.frames[corpus.starts + corpus.lengths - 1]).any():
-        return corpus
-    lengths = _unpadded_lengths(corpus)
-    is_kept = np.arange(len(corpus.frames)) < np.repeat(corpus.starts + lengths, corpus.lengths)
-    return dataclasses.replace(corpus, frames=corpus.frames[is_kept], lengths=lengths)
-
-
-def _unpadded_lengths(corpus: Corpus) -> np.ndarray:
-    """[N] the frames up to each sequence's last value."""
-    ends = np.arange(1, len(corpus.frames) + 1, dtype=np.int32)
-    ends[np.isnan(corpus.frames).all(1)] = 0
-    return np.maximum(np.maximum.reduceat(ends, corpus.starts) - corpus.starts, 0)
+def unpadded_lengths(frames: np.ndarray, starts: np.ndarray | list[int]) -> np.ndarray:
+    """[N] the frames up to each sequence's last value. Those after it are padding."""
+    ends = np.arange(1, len(frames) + 1, dtype=np.int32)
+    ends[np.isnan(frames).all(1)] = 0
+    return np.maximum(np.maximum.reduceat(ends, starts) - starts, 0)
 
 
 def _fill_missing(corpus: Corpus) -> np.ndarray:

@@ -7,9 +7,9 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -17,12 +17,12 @@ import pyarrow.csv
 from ssl_seq.io.header import Header, find_header
 from ssl_seq.io.limits import check_table_size
 from ssl_seq.io.options import ReadOptions
-from ssl_seq.io.table import TEXT, Table, arrow_stream, labeled_frame, name_key
+from ssl_seq.io.table import Table, arrow_stream, name_key, set_labels
 
 _BLOCK_BYTES = 2**22
 
 
-def parse_table(text: str, options: ReadOptions, known_keys: Collection[str]) -> Table:
+def parse_table(text: str, options: ReadOptions, known_keys: set[str]) -> Table:
     """The rows, less titles, empty rows and repeats of the header, which `known_keys` mark."""
     header = find_header(text, known_keys, options.delimiter)
     line_count = text.count("\n") + (not text.endswith("\n")) - header.skipped_lines
@@ -33,8 +33,9 @@ def parse_table(text: str, options: ReadOptions, known_keys: Collection[str]) ->
         cells = _parse(_made_regular(text, header, label_key), header, quoted_line_breaks=True)
     if cells is None or (is_filler := _filler_rows(cells, header.names)).all():
         raise ValueError("it has a header but no rows")
-    frame = cells.to_pandas(types_mapper=lambda _: TEXT, use_threads=False)
-    frame = labeled_frame(frame, header.names, header.skipped_lines + 1, "line")
+    columns = map(pd.arrays.ArrowStringArray, cells.columns)
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    set_labels(frame, header.names, header.skipped_lines + 1, "line")
     frame = frame[~is_filler] if is_filler.any() else frame
     return Table(frame, header.has_names, header.delimiter)
 
@@ -103,11 +104,10 @@ def _fitted(cells: list[str], width: int, needed: int, line: int) -> list[str]:
 
 def _filler_rows(cells: pa.Table, names: list[str]) -> np.ndarray:
     """Marks the rows that are empty, or that repeat the header as files joined end to end do."""
-    empty, repeated = np.ones((2, len(cells)), bool)
+    is_filler = np.ones(len(cells), bool)
     for column, name in zip(cells.itercolumns(), names, strict=True):
-        text = pc.utf8_trim(column, " \t\xa0\ufeff")
-        empty &= pc.equal(text, "").to_numpy()
-        repeated &= pc.equal(text, name).to_numpy() & (not name.isdigit())
-        if not empty.any() and not repeated.any():
+        fillers = pa.array([""] if name.isdigit() else ["", name])
+        is_filler &= pc.is_in(pc.utf8_trim(column, " \t\xa0\ufeff"), fillers).to_numpy()
+        if not is_filler.any():
             break
-    return empty | repeated
+    return is_filler

@@ -12,13 +12,14 @@ from pathlib import Path
 from ssl_seq.io.limits import check_unpacked_size
 
 PathLike = str | os.PathLike[str]
+Lines = Iterator[tuple[int, str]]  # With their numbers.
 
 _CLUTTER = re.compile(r"(?i)(\.|~\$).*|thumbs\.db|desktop\.ini|__macosx|(readme|licen[cs]e)(\.(md|txt|rst))?")
 
 
 @contextlib.contextmanager
 def naming(path: PathLike) -> Iterator[None]:
-    """Turns a failure to read into a one-line ValueError that starts with the file's name."""
+    """Turns a failure to read into a one-line ValueError that starts with a file or place."""
     try:
         yield
     except (ValueError, OSError, EOFError, zlib.error, csv.Error) as error:
@@ -64,7 +65,7 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def content_lines(text: str, comment_marks: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
+def content_lines(text: str, comment_marks: tuple[str, ...] = ()) -> Lines:
     """The stripped lines that are neither blank nor comments, with their numbers."""
     for number, line in enumerate(text.split("\n"), 1):
         if (line := line.strip()) and not line.startswith(comment_marks):

@@ -1,6 +1,7 @@
 """Reads a folder with one file per sequence."""
 
 import dataclasses
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ssl_seq.io.checks import join_corpora
 from ssl_seq.io.columns import known_keys
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.delimited import parse_table
-from ssl_seq.io.files import format_suffix, naming, read_text, visible_entries
+from ssl_seq.io.files import format_suffix, naming, read_bytes, read_text, visible_entries
 from ssl_seq.io.limits import check_size
 from ssl_seq.io.npz import read_npy
 from ssl_seq.io.options import ReadOptions, as_label
@@ -59,7 +60,7 @@ def _sequence_files(folder: Path, options: ReadOptions) -> Iterator[tuple[Path, 
 
 def _read_sequence(path: Path, name: str, options: ReadOptions) -> Corpus:
     if format_suffix(path) == ".npy":
-        frames = read_npy(path)
+        frames = read_npy(io.BytesIO(read_bytes(path)))
         frames = frames.astype(np.float64) if frames.dtype.kind == "f" else frames
         return from_list([frames], options.time_axis, np.array([name], object))
     if format_suffix(path) == ".parquet":

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ssl_seq.io.columns import Roles
 from ssl_seq.io.numbers import GLANCE
-from ssl_seq.io.options import ReadOptions, as_text, typed_labels
-from ssl_seq.io.table import cell_error, place, refuse_cells
+from ssl_seq.io.options import as_text, typed_labels
+from ssl_seq.io.table import factorize_cells, place, refuse_cells
 
 _SUMMARY_IDS = ("total", "totals", "grand total", "sum", "average", "mean")
 
@@ -20,18 +21,11 @@ class Groups(NamedTuple):
     names: np.ndarray
 
 
-def factorize_cells(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    try:
-        return cells.factorize()
-    except (TypeError, NotImplementedError):
-        raise cell_error(cells, 0, "is not a single value") from None
-
-
 def group_by(cells: pd.Series, read: Callable[[Any], Any] = lambda x: as_text(x) or None) -> Groups:
     """Groups the rows by what `read` finds in their cell, which may be None."""
     codes, values = factorize_cells(cells)
-    # The last None is for the code -1.
-    merged, names = pd.factorize(np.fromiter([*map(read, values.tolist()), None], object))
+    found = [None if value is pd.NA else read(value) for value in values.astype(object)]
+    merged, names = pd.factorize(np.fromiter(found, object))
     return Groups(merged.astype(np.int32)[codes], names)
 
 
@@ -59,11 +53,10 @@ def find_sequences(columns: list[pd.Series]) -> Groups:
     return Groups(owners, ids)
 
 
-def find_labels(
-    cells: pd.Series | None, sequences: Groups, options: ReadOptions, is_file: bool
-) -> np.ndarray:
+def find_labels(roles: Roles, sequences: Groups) -> np.ndarray:
     """[N] each sequence's label, which any of its rows may give. A file's labels become text."""
     owners, ids = sequences
+    cells, marks, is_file = roles.label, roles.options.marks, roles.table.row_names is None
     if cells is None:
         return np.full(len(ids), None, object)
 
@@ -73,7 +66,7 @@ def find_labels(
         if is_file and isinstance(cell, int):  # Whether -1 is a class is for `typed_labels` to say.
             return cell
         cell = as_text(cell) if is_file or isinstance(cell, str) else cell
-        return None if options.marks.is_unlabeled(cell) else cell
+        return None if marks.is_unlabeled(cell) else cell
 
     codes, names = _by_name(cells, read)
     chosen, changes = _first_codes(codes, owners)
@@ -82,9 +75,9 @@ def find_labels(
         first = ((owners == owners[row]) & (codes >= 0)).argmax()
         found = " and ".join(f"{names[codes[at]]!r} on {place(cells, at)}" for at in (first, row))
         raise ValueError(f"sequence {ids[owners[row]]} has two labels: {found}")
-    labels = np.append(names, None)[chosen]
+    labels = np.fromiter([*names, None], object)[chosen]
     is_mixed = len({isinstance(name, str) for name in names}) > 1
-    return np.array(typed_labels(labels, options.marks), object) if is_file or is_mixed else labels
+    return np.array(typed_labels(labels, marks), object) if is_file or is_mixed else labels
 
 
 def _first_codes(codes: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -96,7 +89,7 @@ def _first_codes(codes: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def first_change(cells: pd.Series, owners: np.ndarray) -> int | None:
-    """A row whose cell differs from an earlier one of its owner. An empty cell differs from none."""
+    """A row that differs from an earlier one of its owner. An empty cell differs from none."""
     for rows in slice(GLANCE), slice(None):  # Most columns change at once, and are slow to group.
         _, changes = _first_codes(group_by(cells.iloc[rows]).codes, owners[rows])
         if changes.any():

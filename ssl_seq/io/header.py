@@ -1,23 +1,21 @@
 """Finds the delimiter and the header of a delimited text file, below any title rows."""
 
 import csv
+import itertools
 import re
 import statistics
-from collections.abc import Collection
 from typing import NamedTuple
 
 from ssl_seq.io.numbers import STARTS_AS_NUMBER
 from ssl_seq.io.options import as_text
 from ssl_seq.io.table import name_key
 
-_DELIMITERS = "\t;|,"  # The comma comes last because it may be a decimal mark.
+_DELIMITERS = "\t;|, "  # The comma comes late because it may be a decimal mark.
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 2**20
-_BODY_ROWS = 9
 _ONE_COLUMN_OR_TWO = re.compile(r"[^\n,]+(\n+-?\d+(,\d+)?)*\n+-?\d+,\d+(\n+-?\d+)*\n*")
-_UNIT = re.compile(
-    r"(?i)|-|[\[(].*[\])]|.*[/°%].*|[mµukn]?(s|sec|g|v|a|m|t|pa|hz)|deg|rad|dps|bpm|db"
-)
+_SYMBOLS = "[mµukn]?(s|sec|g|v|a|m|t|pa|hz)|deg|rad|dps|bpm|db"
+_UNIT = re.compile(rf"(?i)|-|[\[(].*[\])]|.*[/°%].*|{_SYMBOLS}")
 
 Rows = dict[int, list[str]]  # The cells of each line that has any, by the line's index.
 
@@ -31,36 +29,25 @@ class Header(NamedTuple):
     has_names: bool = True
 
 
-def find_header(text: str, known_keys: Collection[str], delimiter: str | None) -> Header:
+def find_header(text: str, known_keys: set[str], delimiter: str | None) -> Header:
     """The row with most of the `known_keys` or, failing that, the words above the numbers."""
     lines = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    marks = delimiter or [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
-    samples = {mark: _split(lines, mark) for mark in marks or " "}
+    sample = "\n".join(lines)
+    marks = delimiter or [mark for mark in _DELIMITERS if mark in sample or mark == ","]
+    samples = {mark: _split(lines, mark) for mark in marks}
     if not all(samples.values()):
         raise ValueError("it is empty")
-    if not delimiter:
-        samples = {mark: rows for mark, rows in samples.items() if _width(rows) > 1}
-    if not samples:
-        spaced = _split(lines, " ")
-        samples = {" ": spaced} if _width(spaced) > 1 else {",": _split(lines, ",")}
-    keys = {key for key in known_keys if not STARTS_AS_NUMBER.match(key)}
-    for mark, rows in samples.items():
-        # A title or a label may be a known name too, so the fullest such row wins.
-        ranks = {
-            index: (known, filled)
-            for index, cells in rows.items()
-            if (known := len(keys.intersection(map(name_key, cells))))
-            and (filled := sum(map(bool, cells))) > 1
-        }
-        if ranks:
-            return _header_at(max(ranks, key=ranks.__getitem__), lines, rows, mark)
-    if not delimiter and _ONE_COLUMN_OR_TWO.fullmatch("\n".join(lines)):
-        raise ValueError(
-            "its rows could be one number or two; "
-            "pass --delimiter ';' for one, --delimiter , for two"
-        )
-    mark, rows = next(iter(samples.items()))
-    return _header_above_numbers(lines, rows, mark)
+    splitting = [mark for mark, rows in samples.items() if _width(rows) > 1]
+    usual = splitting[0] if splitting else delimiter or ","
+    for mark in dict.fromkeys([*splitting, *samples]):
+        ranks = {index: _rank(cells, known_keys) for index, cells in samples[mark].items()}
+        best = max(ranks, key=ranks.__getitem__)
+        if all(ranks[best]) and (mark != " " or mark == usual):  # A title's words are no columns.
+            return _header_at(best, lines, samples[mark], mark)
+    if not delimiter and _ONE_COLUMN_OR_TWO.fullmatch(sample):
+        remedy = "pass --delimiter ';' for one, --delimiter , for two"
+        raise ValueError(f"its rows could be one number or two; {remedy}")
+    return _header_above_numbers(lines, samples[usual], usual)
 
 
 def _split(lines: list[str], delimiter: str) -> Rows:
@@ -73,13 +60,20 @@ def _split(lines: list[str], delimiter: str) -> Rows:
     return {index: cells for index, cells in rows.items() if any(cells)}
 
 
+def _rank(cells: list[str], known_keys: set[str]) -> tuple[int, int]:
+    """A row's known names, and then its filled cells, since a title or a label may be one too."""
+    filled = list(filter(None, cells))
+    words = itertools.filterfalse(STARTS_AS_NUMBER.match, filled)
+    return len(known_keys.intersection(map(name_key, words))) * (len(filled) > 1), len(filled)
+
+
 def _body(rows: Rows) -> list[list[str]]:
     """Rows that are surely below any title."""
     return list(rows.values())[len(rows) // 2 :]
 
 
 def _width(rows: Rows) -> int:
-    return statistics.mode(map(len, _body(rows)[-_BODY_ROWS:]))
+    return statistics.mode(map(len, _body(rows)))
 
 
 def _header_above_numbers(lines: list[str], rows: Rows, delimiter: str) -> Header:

@@ -3,18 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from ssl_seq.io.columns import PERSON, Roles
-from ssl_seq.io.grouping import Groups, factorize_cells, first_change
-from ssl_seq.io.table import cell_error
+from ssl_seq.io.columns import Roles
+from ssl_seq.io.grouping import Groups, first_change
+from ssl_seq.io.table import cell_error, factorize_cells
 
 
 def ways_to_split(cells: pd.Series, roles: Roles) -> str:
     """The remedies for a column that shows a sequence to be several things."""
     both = ",".join(column.name for column in (cells, *roles.sequence))
-    ways = [f"--sequence_column {both} if it tells recordings apart"] if roles.sequence else []
-    if not ways or not (cells is roles.label or PERSON.fullmatch(cells.name)):
-        ways.append(f"--channel_column {cells.name} if it names each row's channel")
-    return f"pass {', or '.join(ways)}"
+    melted = f"--channel_column {cells.name} if it names each row's channel"
+    if not roles.sequence:
+        return f"pass {melted}"
+    return f"pass --sequence_column {both} if it tells recordings apart, or {melted}"
 
 
 def refuse_returning_ids(roles: Roles, sequences: Groups) -> None:
@@ -39,6 +39,6 @@ def refuse_stacked(roles: Roles, times: np.ndarray, owners: np.ndarray) -> None:
     for cells in roles.others:
         codes, values = factorize_cells(cells.iloc[rows])
         has_few_values = len(values) * max(len(distinct), 4) <= 2 * len(rows)
-        if has_few_values and pd.Index(moments * (len(values) + 1) + codes).is_unique:
+        if has_few_values and pd.Index(moments * len(values) + codes).is_unique:
             cause = f"rows of one sequence and time differ in column {cells.name!r}"
             raise ValueError(f"{cause}; {ways_to_split(cells, roles)}")

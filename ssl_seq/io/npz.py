@@ -1,7 +1,6 @@
 """Sequences in a numpy `.npz` archive."""
 
 import io
-import math
 import tokenize
 import zipfile
 from pathlib import Path
@@ -18,22 +17,27 @@ from ssl_seq.io.writing import atomic_write
 
 Arrays = dict[str, np.ndarray]
 
+# numpy evaluates the header, and reserves whatever shape that claims.
+_UNREADABLE = ValueError, TypeError, SyntaxError, tokenize.TokenError, OverflowError, MemoryError
+
 
 def read_arrays(path: Path) -> Arrays:
-    """Every array of an archive. Sizes are checked before anything is unpacked, and nothing is unpickled."""
+    """Every array of an archive, whose size is checked before anything is unpacked."""
     try:
         with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive:
-            members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-            check_unpacked_size(sum(member.file_size for member in members))
-            return {member.filename.removesuffix(".npy"): _read_member(archive, member) for member in members}
+            check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+            names = [name for name in archive.namelist() if name.endswith(".npy")]
+            return {name.removesuffix(".npy"): read_npy(archive.open(name), name) for name in names}
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise ValueError(f"it is damaged or not an .npz archive ({error})") from None
 
 
-def read_npy(path: Path) -> np.ndarray:
-    """The array of an `.npy` file, with the same care."""
-    data = read_bytes(path)
-    return _read_array(io.BytesIO(data), "the array", len(data))
+def read_npy(file: IO[bytes], name: str = "the array") -> np.ndarray:
+    try:
+        return np.lib.format.read_array(file, allow_pickle=False)
+    except _UNREADABLE as error:
+        cause = "is cut short or damaged, or holds pickled objects, which are never loaded"
+        raise ValueError(f"{name} {cause}; save numbers or str ({error})") from None
 
 
 def corpus_from_arrays(arrays: Arrays, options: ReadOptions | None = None) -> Corpus:
@@ -64,31 +68,6 @@ def save_corpus(path: PathLike, corpus: Corpus, **extra: np.ndarray) -> None:
         np.savez_compressed(file, **arrays, **extra)  # type: ignore[arg-type]
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
-    with archive.open(member) as file:
-        return _read_array(file, member.filename, member.file_size)
-
-
-def _read_array(file: IO[bytes], name: str, size: int) -> np.ndarray:
-    """Checks the header first, since numpy allocates whatever shape it claims."""
-    is_first_version = np.lib.format.read_magic(file) == (1, 0)
-    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
-    try:
-        shape, _, dtype = read_header(file)
-    except (tokenize.TokenError, SyntaxError, TypeError):
-        raise ValueError(f"{name} has a damaged header") from None
-    if dtype.hasobject:
-        raise ValueError(f"{name} holds pickled objects, which are never loaded; save numbers or str")
-    if math.prod(shape) * dtype.itemsize > size:
-        raise ValueError(f"{name} is cut short")
-    if name in ("frames.npy", "X.npy") and len(shape) == 3:
-        check_size(shape[0] * max(shape[1:]), min(shape[1:]))  # Time may be either axis.
-    elif name == "frames.npy" and shape:
-        check_size(shape[0], math.prod(shape[1:]))
-    file.seek(0)
-    return np.lib.format.read_array(file, allow_pickle=False)
-
-
 def _frames_and_lengths(arrays: Arrays, time_axis: int | None) -> tuple[np.ndarray, np.ndarray]:
     frames, lengths = arrays.get("frames", arrays.get("X")), arrays.get("lengths")
     if frames is None or (lengths is None and "frames" in arrays and frames.ndim < 3):
@@ -102,7 +81,9 @@ def _frames_and_lengths(arrays: Arrays, time_axis: int | None) -> tuple[np.ndarr
         raise ValueError("'lengths' must be one integer per sequence")
     if frames.ndim not in (1, 2):
         raise ValueError(f"with 'lengths', the frames must be [total frames, channels], not {frames.shape}")
-    return (frames[:, None] if frames.ndim == 1 else frames).astype(np.float64, copy=False), lengths
+    frames = frames[:, None] if frames.ndim == 1 else frames
+    check_size(*frames.shape)
+    return frames.astype(np.float64, copy=False), lengths
 
 
 def _labels(arrays: Arrays, options: ReadOptions) -> list[str | None] | None:

@@ -1,6 +1,6 @@
 """Turns a table's columns into floats, whichever way its numbers are spelled.
 
-Arrow parses the digits: `pandas.to_numeric` is several times slower, and not always exact.
+Arrow parses the digits: `pandas.to_numeric` is twenty times slower.
 """
 
 import contextlib
@@ -12,13 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssl_seq.io.options import ReadOptions
-from ssl_seq.io.table import as_strings, cell_error, refuse_cells, text_at
+from ssl_seq.io.table import as_strings, cell_error, factorize_cells, refuse_cells
 
 STARTS_AS_NUMBER = re.compile(r"^[$€£+\-−(]*[.,]?\d")
 GLANCE = 200  # So many cells answer most questions about a column.
 
-_MISSING = ["", *r"? - -- – — . na n/a #n/a <na> nan -nan null none \n".split()]
+_DASHES = "-", "--", "–", "—"
+_MISSING = "", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n", *_DASHES
 _COMMON_GAPS = ["", "NA", "?"]
+_DOUBT = "could have a decimal mark or a thousands separator; pass --decimal . or --decimal ,"
 _GROUP_MARKS = {".": "[,' ’\xa0\u202f]", ",": "[.' ’\xa0\u202f]"}
 _NUMBERS = {
     mark: rf"^[+-]?(((\d+|[1-9]\d?\d?({group}\d\d\d)+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?"
@@ -33,10 +35,24 @@ def to_floats(columns: list[pd.Series], options: ReadOptions, advice: str = "") 
     marks = [options.decimal or _proven_mark(cells) for cells in columns]
     proven = set(marks) - {None}
     shared = proven.pop() if len(proven) == 1 else None
-    return [
-        _floats(cells, mark or shared, options.delimiter, advice)
-        for cells, mark in zip(columns, marks, strict=True)
-    ]
+    pairs = zip(columns, marks, strict=True)
+    return [_floats(cells, mark or shared, options.delimiter, advice) for cells, mark in pairs]
+
+
+def joined_floats(columns: list[pd.Series], options: ReadOptions) -> np.ndarray:
+    """The columns' numbers, end to end. Thousands of columns of text are read far faster as one."""
+    if all(isinstance(cells.array, pd.arrays.ArrowStringArray) for cells in columns):
+        chunks = [chunk for cells in columns for chunk in cells.array.__arrow_array__().chunks]
+        joined = pd.Series(pd.arrays.ArrowStringArray(pa.chunked_array(chunks)))
+        with contextlib.suppress(ValueError):  # A cell that is at fault needs its own column.
+            return to_floats([joined], options)[0]
+    return np.concatenate(to_floats(columns, options))
+
+
+def parse_as(texts: pa.ChunkedArray, kind: pa.DataType) -> np.ndarray:
+    """Raises ArrowInvalid unless every text is bare. Arrow is slow to fail, so a few go first."""
+    texts[:GLANCE].cast(kind)
+    return np.asarray(texts.cast(kind))
 
 
 def is_typed_as_numbers(cells: pd.Series) -> bool:
@@ -55,11 +71,14 @@ def is_word(text: str) -> bool:
 
 def holds_only_words(cells: pd.Series) -> bool:
     """Whether a column has text and nothing that could be meant as a number, not even `12 mm`."""
-    if is_typed_as_numbers(cells) or STARTS_AS_NUMBER.match(text_at(cells, 0)):
+    if is_typed_as_numbers(cells) or any(map(_starts_as_number, cells.array[:GLANCE])):
         return False
-    texts = _cleaned(as_strings(cells).drop_duplicates())
-    is_numeric = texts.str.match(rf"{STARTS_AS_NUMBER.pattern}|^[+-]?inf(inity)?$")
-    return not is_numeric.any() and (texts != "nan").any()
+    _, values = factorize_cells(cells)
+    return not any(map(_starts_as_number, values)) and any(is_word(str(x).strip()) for x in values)
+
+
+def _starts_as_number(value: object) -> bool:
+    return bool(STARTS_AS_NUMBER.match(str(value).strip()))
 
 
 def _fitting_marks(text: str) -> list[str]:
@@ -70,7 +89,7 @@ def _fitting_marks(text: str) -> list[str]:
 def _cleaned(cells: pd.Series) -> pd.Series:
     """Lower-case cells without padding or currency signs; "nan" where a value is missing."""
     cells = cells.str.lower().str.replace("[$€£¥]\\s?", "", regex=True).str.strip()
-    cells = cells.str.replace("−", "-").replace({"true": "1", "false": "0"})
+    cells = cells.str.replace("−", "-").mask(cells == "true", "1").mask(cells == "false", "0")
     return cells.mask(cells.isin(_MISSING), "nan")
 
 
@@ -92,19 +111,16 @@ def _floats(cells: pd.Series, mark: str | None, delimiter: str | None, advice: s
         return cells.to_numpy(np.float64, na_value=np.nan)
     if mark is None:
         doubtful = ".," if delimiter == ";" else ","  # Semicolons hint at decimal commas.
-        refuse_cells(
-            cells,
-            cells.str.match(rf"^\W*\d+[{doubtful}]\d\d\d\W*$"),
-            "could have a decimal mark or a thousands separator; pass --decimal . or --decimal ,",
-        )
+        refuse_cells(cells, cells.str.match(rf"^\W*\d+[{doubtful}]\d\d\d\W*$"), _DOUBT)
         mark = "."
     with contextlib.suppress(pa.ArrowInvalid):
         return _bare_floats(cells, mark)
     texts = _cleaned(cells)
     if not (fits := texts.str.match(_NUMBERS[mark])).all():
         row = fits.argmin()
-        misfit = f"does not fit the decimal mark {mark!r}"
-        raise cell_error(cells, row, misfit if is_number(texts.iloc[row]) else f"is not a number{advice}")
+        if is_number(texts.iloc[row]):
+            raise cell_error(cells, row, f"does not fit the decimal mark {mark!r}")
+        raise cell_error(cells, row, f"is not a number{advice}")
     return _bare_floats(texts.str.replace(_GROUP_MARKS[mark], "", regex=True), mark)
 
 
@@ -114,7 +130,7 @@ def _bare_floats(cells: pd.Series, mark: str) -> np.ndarray:
     if mark == ",":  # A point is then no decimal mark, so it must fail.
         texts = pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".")
     with contextlib.suppress(pa.ArrowInvalid):
-        return np.asarray(texts.cast(pa.float64()))
+        return parse_as(texts, pa.float64())
     texts = pc.ascii_trim_whitespace(texts)
     texts = pc.if_else(pc.is_in(texts, pa.array(_COMMON_GAPS)), None, texts)
-    return np.asarray(texts.cast(pa.float64()))
+    return parse_as(texts, pa.float64())

@@ -6,25 +6,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssl_seq.io.table import cell_error
-from ssl_seq.io.times import Readings
+from ssl_seq.io.times import Clock
 
+_FORMATS = "pass --time_format, such as %d/%m/%Y or %m/%d/%Y"
+_TWO_ORDERS = f"could be day-first or month-first, which changes the order; {_FORMATS}"
+_RESTART = (
+    "falls back and rises again, as when a clock wraps or daylight saving ends; "
+    "pass --row_order file if the rows are one recording in order, or --row_order time "
+    "to sort them; another recording needs an id of its own"
+)
 _KEEP = "pass --row_order file if the rows are in order"
-_NO_CHANCE = 32  # So many shuffled rows never look like a clock that went back.
+_TIE = f"repeats a time in a sequence whose rows are out of order, so the order is unknown; {_KEEP}"
+_MIDNIGHT = f"may belong to a sequence that runs past midnight, and has no date; {_KEEP}"
 _HALF_A_DAY = np.timedelta64(12, "h")
+_NO_CHANCE = 32  # So many shuffled rows never look like a clock that went back.
 
 
-def time_order(
-    cells: pd.Series, readings: Readings, owners: np.ndarray, row_order: str | None
-) -> np.ndarray:
-    """The rows by sequence and then by time, given a column of times and their `readings`."""
-    order, *others = (_order(cells, times, owners, row_order) for times in readings)
+def time_order(clock: Clock | None, owners: np.ndarray, row_order: str | None) -> np.ndarray:
+    """The rows by sequence, and then by time."""
+    is_grouped = (owners[1:] >= owners[:-1]).all()
+    rows = np.arange(len(owners)) if is_grouped else np.asarray(pc.sort_indices(owners), int)
+    if clock is None or row_order == "file":
+        return rows
+    owners, is_wary = owners[rows], row_order is None
+    order, *others = (_sorted(clock.cells, rows, owners, x[rows], is_wary) for x in clock.readings)
     for other in others:
-        _refuse_rows(
-            cells,
-            order[order != other],
-            "could be day-first or month-first, which changes the order; "
-            "pass --time_format, such as %d/%m/%Y or %m/%d/%Y",
-        )
+        _refuse_rows(clock.cells, order[order != other], _TWO_ORDERS)
     return order
 
 
@@ -33,38 +40,36 @@ def _refuse_rows(cells: pd.Series, rows: np.ndarray, cause: str) -> None:
         raise cell_error(cells, rows[0], cause)
 
 
-def _order(
-    cells: pd.Series, times: np.ndarray, owners: np.ndarray, row_order: str | None
+def _sorted(
+    cells: pd.Series,
+    rows: np.ndarray,
+    owners: np.ndarray,
+    times: np.ndarray,
+    is_wary: bool,
 ) -> np.ndarray:
-    rows = pc.sort_indices(owners).to_numpy().view(np.int64)
-    owners, times = owners[rows], times[rows]
+    """The `rows` in the order of their `times`, within each run of `owners`."""
     is_inside = owners[1:] == owners[:-1]
     falls = np.flatnonzero(is_inside & (times[1:] < times[:-1]))
-    if row_order == "file" or not len(falls):
+    if not len(falls):
         return rows
     keys = pa.record_batch({"owner": owners, "time": times})
     order = pc.sort_indices(keys, [("owner", "ascending"), ("time", "ascending")]).to_numpy()
-    if row_order is None:
-        _refuse_rows(
-            cells,
-            rows[_restarts(owners, times, falls, order)],
-            "falls back and rises again, as when a clock wraps or daylight saving ends; "
-            "pass --row_order file if the rows are one recording in order, or --row_order time "
-            "to sort them; another recording needs an id of its own",
-        )
+    if is_wary:
+        _refuse_rows(cells, rows[_restarts(owners, times, falls, order)], _RESTART)
     rows, gaps = rows[order], np.diff(times[order])
     # Where a sequence's rows are in order already, the file has settled these two doubts.
     is_moved = is_inside & np.isin(owners[1:], owners[falls], kind="table")
-    cause = "repeats a time in a sequence whose rows are out of order, so the order is unknown"
-    _refuse_rows(cells, rows[1:][is_moved & ~gaps.astype(bool)], f"{cause}; {_KEEP}")
-    if times.dtype.kind == "m" and row_order is None:
-        cause = "may belong to a sequence that runs past midnight, and has no date"
-        _refuse_rows(cells, rows[1:][is_moved & (gaps > _HALF_A_DAY)], f"{cause}; {_KEEP}")
+    _refuse_rows(cells, rows[1:][is_moved & ~gaps.astype(bool)], _TIE)
+    if is_wary and times.dtype.kind == "m":
+        _refuse_rows(cells, rows[1:][is_moved & (gaps > _HALF_A_DAY)], _MIDNIGHT)
     return rows
 
 
 def _restarts(
-    owners: np.ndarray, times: np.ndarray, falls: np.ndarray, order: np.ndarray
+    owners: np.ndarray,
+    times: np.ndarray,
+    falls: np.ndarray,
+    order: np.ndarray,
 ) -> np.ndarray:
     """The rows at which a clock started again; none if they are merely shuffled.
 

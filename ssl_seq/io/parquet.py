@@ -8,7 +8,7 @@ import pyarrow.parquet
 
 from ssl_seq.io.files import read_bytes
 from ssl_seq.io.limits import check_table_size, check_unpacked_size
-from ssl_seq.io.table import Table, arrow_stream, labeled_frame
+from ssl_seq.io.table import Table, arrow_stream, set_labels
 
 _PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
@@ -27,7 +27,8 @@ def read_parquet(path: Path) -> Table:
     except pa.ArrowException as error:
         raise ValueError(f"it is damaged or not a Parquet file ({error})") from None
     frame = pd.DataFrame(dict(enumerate(map(_plain, table.columns))), copy=False)
-    return Table(labeled_frame(frame, table.column_names))
+    set_labels(frame, table.column_names)
+    return Table(frame)
 
 
 def _plain(column: pa.ChunkedArray) -> pd.arrays.ArrowExtensionArray:

@@ -1,13 +1,14 @@
 """What the formats with one line per sequence (.ts, .arff and UCR) have in common."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ssl_seq.io.checks import unpadded_lengths
 from ssl_seq.io.corpus import Corpus, make_corpus
-from ssl_seq.io.files import naming
+from ssl_seq.io.files import Lines, naming
 from ssl_seq.io.limits import check_size
 
 
@@ -42,23 +43,29 @@ def stack_channels(channels: Sequence[np.ndarray]) -> np.ndarray:
     return np.stack(channels, axis=1)
 
 
-def collect(lines: Iterable[tuple[int, str]], parse: Callable[[str], Record]) -> Corpus:
-    """An unchecked corpus of numbered lines. Sequences without a name are numbered from 0."""
-    kept: list[Record] = []
+def collect(lines: Lines, parse: Callable[[str], Record], is_padded: bool) -> Corpus:
+    """An unchecked corpus. Sequences without a name are numbered from 0.
+
+    Args:
+      is_padded: whether missing values at a sequence's end are cut, as the archives intend.
+    """
+    records: list[Record] = []
+    sequences: list[np.ndarray] = []
     total = 0
     for number, line in lines:
         with naming(f"line {number}"):
-            kept.append(parse(line))
-            length, channels = kept[-1].frames.shape
-            if np.isnan(kept[-1].frames).all():
+            records.append(parse(line))
+            frames, expected = records[-1].frames, records[0].frames.shape[1]
+            if np.isnan(frames).all():
                 raise ValueError("the sequence has no values")
-            if channels != (expected := kept[0].frames.shape[1]):
-                raise ValueError(f"it has {channels} channels, but the first has {expected}")
-        total += length
-        check_size(total, channels)
-    if not kept:
+            if frames.shape[1] != expected:
+                raise ValueError(f"it has {frames.shape[1]} channels, but the first has {expected}")
+        sequences.append(frames[: unpadded_lengths(frames, [0])[0]] if is_padded else frames)
+        total += len(sequences[-1])
+        check_size(total, expected)
+    if not records:
         raise ValueError("there are no sequences")
-    sequences, labels, names, weights, steps = zip(*kept, strict=True)
+    _, labels, names, weights, steps = zip(*records, strict=True)
     ids = [name or number for number, name in enumerate(names)]
     corpus = make_corpus(np.concatenate(sequences), list(map(len, sequences)), labels, ids)
     return dataclasses.replace(corpus, weights=np.array(weights), steps=np.array(steps))

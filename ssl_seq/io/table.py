@@ -3,20 +3,20 @@
 import dataclasses
 import functools
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
 TEXT = pd.StringDtype("pyarrow")
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$")
-_NO_HEADER = "add a header row, or pass --format ucr if each line is a label and then a whole sequence"
+_NO_HEADER = "add a header row, or pass --format ucr if each line is a label and a whole sequence"
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclasses.dataclass
 class Table:
-    """A DataFrame of text (from a CSV) or of typed values (from Parquet or pandas).
+    """A DataFrame of text (from a CSV) or of typed values (from Parquet or a caller).
 
     Attributes:
       frame: its column names are stripped text, and may be empty or repeated. Its index, named
@@ -31,13 +31,9 @@ class Table:
     delimiter: str | None = None
     row_names: pd.Index | None = None
 
-    @functools.cached_property
-    def names(self) -> list[str]:
-        return self.frame.columns.tolist()
-
-    @functools.cached_property
-    def columns(self) -> list[pd.Series]:
-        return [cells for _, cells in self.frame.items()]
+    def __post_init__(self) -> None:
+        self.names = self.frame.columns.tolist()
+        self.columns = [cells for _, cells in self.frame.items()]
 
     def find(self, *names: str) -> pd.Series | None:
         """The column of the first of `names` that is there, spelled the same or else alike."""
@@ -46,7 +42,7 @@ class Table:
             if name not in spellings:
                 spellings, key = list(map(name_key, self.names)), name_key(name)
             if spellings.count(key) > 1:
-                raise ValueError(f"{spellings.count(key)} columns are named {name!r}")
+                raise ValueError(f"several columns are named {name!r}")
             if key in spellings:
                 return self.columns[spellings.index(key)]
         return None
@@ -64,12 +60,15 @@ class Table:
         return ValueError(f"there is no column {name!r}; {advice}")
 
 
-def labeled_frame(frame: pd.DataFrame, names: Any, first: int = 1, unit: str = "row") -> pd.DataFrame:
-    """The frame as a `Table` holds it, with its rows numbered from `first`."""
-    frame = frame.copy(deep=False)
+def set_labels(frame: pd.DataFrame, names: list, first: int = 1, unit: str = "row") -> None:
+    """Labels the frame as a `Table` needs it, with its rows numbered from `first`."""
     frame.columns = pd.Index([str(name).strip() for name in names], object)
     frame.index = pd.RangeIndex(first, first + len(frame), name=unit)
-    return frame
+
+
+def arrow_stream(data: bytes | str) -> pa.BufferReader:
+    """A copy that Arrow owns: its threads may release it late, when Python is already exiting."""
+    return pa.BufferReader(pa.scalar(data, pa.large_binary()).as_buffer())
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -80,7 +79,16 @@ def name_key(name: str) -> str:
 
 def as_strings(cells: pd.Series) -> pd.Series:
     """A column of any type as a CSV would hold it."""
-    return cells if cells.dtype == TEXT and not cells.hasnans else cells.astype(TEXT).fillna("")
+    is_plain = cells.dtype == TEXT and not cells.array.isna().any()
+    return cells if is_plain else cells.astype(TEXT).fillna("")
+
+
+def factorize_cells(cells: pd.Series) -> tuple[np.ndarray, ExtensionArray]:
+    """Each row's index into the distinct values, of which a gap is one; and those values."""
+    try:
+        return cells.array.factorize(use_na_sentinel=False)
+    except (TypeError, NotImplementedError):
+        raise cell_error(cells, 0, "is not a single value") from None
 
 
 def text_at(cells: pd.Series, row: int) -> str:
@@ -88,7 +96,7 @@ def text_at(cells: pd.Series, row: int) -> str:
     return "" if pd.isna(value) is True else str(value).strip()
 
 
-def place(cells: pd.Series, row: int) -> str:
+def place(cells: pd.Series, row: int | np.integer) -> str:
     return f"{cells.index.name} {cells.index[row]}"
 
 
@@ -100,8 +108,3 @@ def cell_error(cells: pd.Series, row: int, cause: str) -> ValueError:
 def refuse_cells(cells: pd.Series, is_wrong: np.ndarray | pd.Series, cause: str) -> None:
     if is_wrong.any():
         raise cell_error(cells, int(is_wrong.argmax()), cause)
-
-
-def arrow_stream(data: bytes | str) -> pa.BufferReader:
-    """A copy that Arrow owns: its threads may release it late, when Python is already exiting."""
-    return pa.BufferReader(pa.scalar(data, pa.large_binary()).as_buffer())

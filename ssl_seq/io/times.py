@@ -5,49 +5,69 @@ import dataclasses
 import re
 import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssl_seq.io.numbers import GLANCE, is_number, is_typed_as_numbers, to_floats
+from ssl_seq.io.numbers import is_number, is_typed_as_numbers, parse_as, to_floats
 from ssl_seq.io.options import ReadOptions
-from ssl_seq.io.table import TEXT, as_strings, place, refuse_cells, text_at
+from ssl_seq.io.table import TEXT, as_strings, cell_error, place, refuse_cells, text_at
 
 _EXACT_TYPES = pa.int64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")
 _CLOCK = r"(?i)^(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-6]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?$"
 _DAY_AND_MONTH = r"^(\d\d?)[/.-] ?(\d\d?)[/.-] ?"
 _DURATION = r"\d+ days? .*|[\d.]+ ?(?:ns|us|ms|s|sec|min|h)"
 # Parsed one at a time, 01/02/2024, 2024-13-01 or a word such as "now" would be guessed at.
-_GUESSWORK = rf"{_DAY_AND_MONTH}\d\d|\d{{4}}-(1[3-9]|[2-9]\d)|\D*\d*\D*$"
+_GUESSWORK = rf"({_DAY_AND_MONTH}\d\d|\d{{4}}-(1[3-9]|[2-9]\d)|\D*\d*\D*$)"
 _EPOCH = np.datetime64(0, "s")  # Added to durations, since only clock times wrap at midnight.
 _CENTURY_DOUBT = np.timedelta64(50 * 365, "D")
 
 Readings = list[np.ndarray]
 
 
-def read_times(cells: pd.Series, options: ReadOptions) -> Readings:
-    """A sortable value for each row; two such readings if dates fit day-first and month-first.
+class Clock(NamedTuple):
+    """A column of times, and a sortable value for each row.
 
-    Dates and durations come as datetime64, and clock times as timedelta64.
+    There are two such `readings` where the dates fit both day-first and month-first. Dates and
+    durations come as datetime64, and clock times as timedelta64.
     """
+
+    cells: pd.Series
+    readings: Readings
+
+
+def read_clock(cells: pd.Series, options: ReadOptions) -> Clock:
     readings = _readings(cells, options)
-    is_unknown = ~np.isfinite(readings[0])
-    if is_unknown.any() and not text_at(cells, row := int(is_unknown.argmax())):
-        raise ValueError(f"{place(cells, row)} has no time")
-    form = options.time_format or "the others"
-    refuse_cells(cells, is_unknown, f"is not a number, date or time like {form}; see --time_format")
-    return readings
+    if not (is_known := np.isfinite(readings[0])).all():
+        row, form = int(is_known.argmin()), options.time_format or "the others"
+        if not text_at(cells, row):
+            raise ValueError(f"{place(cells, row)} has no time")
+        raise cell_error(cells, row, f"is not a number, date or time like {form} (--time_format)")
+    return Clock(cells, readings)
 
 
-def read_listed_times(texts: Sequence[str], options: ReadOptions) -> Readings:
-    """As `read_times`, for times that come from no table."""
+def read_times(texts: Sequence[str], options: ReadOptions) -> Readings:
+    """The readings of times that come from no table."""
+    if not options.time_format and (readings := _exact(pa.array(texts))):
+        return readings
     places = pd.RangeIndex(1, len(texts) + 1, name="pair")
-    return read_times(pd.Series(list(map(str.strip, texts)), places, TEXT, "time"), options)
+    return read_clock(pd.Series(texts, places, TEXT, "time").str.strip(), options).readings
+
+
+def _exact(texts: pa.ChunkedArray) -> Readings:
+    """Bare integers or ISO dates, which Arrow reads ten times as fast as pandas; else nothing."""
+    for kind in _EXACT_TYPES:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return [parse_as(texts, kind)]
+    return []
 
 
 def _readings(cells: pd.Series, options: ReadOptions) -> Readings:
-    if cells.dtype.kind in "iMm":  # Nanoseconds since 1970 do not fit a float.
+    if cells.dtype.kind in "iu" or isinstance(cells.dtype, pd.PeriodDtype):
+        return [parse_as(pa.array(cells), pa.int64())]  # Nanoseconds do not fit a float.
+    if cells.dtype.kind in "Mm":
         times = np.asarray(pa.array(cells))
         return [_EPOCH + times if times.dtype.kind == "m" else times]
     if is_typed_as_numbers(cells):
@@ -55,11 +75,8 @@ def _readings(cells: pd.Series, options: ReadOptions) -> Readings:
     cells = as_strings(cells)
     if options.time_format:
         return _dates(cells, options.time_format)
-    texts = pa.array(cells.array)
-    for kind in _EXACT_TYPES:
-        with contextlib.suppress(pa.ArrowInvalid):
-            texts[:GLANCE].cast(kind)  # Arrow is slow to fail, so try a few first.
-            return [np.asarray(texts.cast(kind))]
+    if readings := _exact(pa.array(cells.array)):
+        return readings
     if not is_number(first := text_at(cells, 0)):
         return _dates(cells, None)
     # Times that all have three digits after one mark sort the same, whatever the mark means.

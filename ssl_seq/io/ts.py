@@ -1,12 +1,11 @@
 """Reads the `.ts` format of aeon and sktime: `@` settings, then a line per sequence with `:` between channels."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
 from ssl_seq.io.corpus import Corpus
-from ssl_seq.io.files import content_lines
+from ssl_seq.io.files import Lines, content_lines
 from ssl_seq.io.options import ReadOptions, as_label
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
 from ssl_seq.io.timing import even_steps
@@ -23,10 +22,10 @@ def parse_ts(text: str, options: ReadOptions) -> Corpus:
     settings = _read_settings(lines)
     if _is_on(settings, "targetlabel"):
         raise ValueError("it has regression targets (@targetLabel true), not class labels")
-    return collect(lines, lambda line: _record(line, settings, options))
+    return collect(lines, lambda line: _record(line, settings, options), is_padded=False)
 
 
-def _read_settings(lines: Iterator[tuple[int, str]]) -> Settings:
+def _read_settings(lines: Lines) -> Settings:
     settings: Settings = {}
     for number, line in lines:
         if not line.startswith("@"):
@@ -75,7 +74,7 @@ def _plain_frames(parts: list[str]) -> np.ndarray:
 
 def _timed_frames(parts: list[str], options: ReadOptions) -> tuple[np.ndarray, float]:
     """A frame for each time at which any channel has a value, and the step between those times."""
-    from ssl_seq.io.times import read_listed_times  # Only files with timestamps need pandas.
+    from ssl_seq.io.times import read_times  # Only files with timestamps need pandas.
 
     if stray := _PAIR.sub("", ",".join(parts)).strip(", ?\t"):
         raise ValueError(f"expected (time,value) pairs, not {stray!r:.40}")
@@ -83,7 +82,7 @@ def _timed_frames(parts: list[str], options: ReadOptions) -> tuple[np.ndarray, f
     if not pairs:
         return np.zeros((0, len(parts))), 0.0
     channels, texts, values = zip(*pairs, strict=True)
-    readings = read_listed_times(texts, options)
+    readings = read_times(texts, options)
     (times, rows), *others = (np.unique(times, return_inverse=True) for times in readings)
     if any((rows != other).any() for _, other in others):
         raise ValueError("its dates could be day-first or month-first; pass --time_format")

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from ssl_seq.io.checks import without_padding
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import content_lines
 from ssl_seq.io.options import ReadOptions, as_label
@@ -30,7 +29,7 @@ def parse_ucr(text: str, options: ReadOptions) -> Corpus:
     if delimiter != " ":  # Keep an empty label, which stripping the line would lose.
         text = re.sub(rf"(?m)^ *(?={re.escape(delimiter)}.*\d)", "?", text)
     lines = ((number, line) for number, line in content_lines(text) if line.strip(delimiter))
-    corpus = without_padding(collect(lines, lambda line: _record(line, delimiter, options)))
+    corpus = collect(lines, lambda line: _record(line, delimiter, options), is_padded=True)
     runs = 1 + (corpus.labels[1:] != corpus.labels[:-1]).sum()
     is_grouped = runs == len(set(corpus.labels)) and len(corpus) >= _ROWS_PER_RUN * max(runs, 2)
     if not options.format and is_grouped and corpus.lengths.max() < _SHORTEST:

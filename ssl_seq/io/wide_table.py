@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ssl_seq.io.bookkeeping import is_named_like_a_clock
-from ssl_seq.io.checks import without_padding
+from ssl_seq.io.checks import unpadded_lengths
 from ssl_seq.io.columns import Roles, check_channels, leave_out, without
-from ssl_seq.io.corpus import Corpus, numbered_ids
-from ssl_seq.io.grouping import Groups, factorize_cells, find_labels, find_sequences
+from ssl_seq.io.corpus import Corpus
+from ssl_seq.io.grouping import Groups, find_labels, find_sequences, group_by
 from ssl_seq.io.limits import check_size
-from ssl_seq.io.numbers import STARTS_AS_NUMBER, to_floats
-from ssl_seq.io.options import ReadOptions, as_id
-from ssl_seq.io.table import Table, as_strings, name_key, place
+from ssl_seq.io.numbers import STARTS_AS_NUMBER, joined_floats
+from ssl_seq.io.options import as_id
+from ssl_seq.io.table import Table, factorize_cells, name_key, place
 
 _NUMBERED = re.compile(r"(.*?)(\d+(?:\.\d+)?)(\D*)")
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
 _LAG = re.compile(r"(?i)(\bt-|lag[_ ]?)$")  # t-3 comes before t-2.
 _TIME_STEMS = re.compile(r"(?i)t|time|step|time.?step|frame|att|day|week|month|year|hour")
@@ -51,52 +52,54 @@ def is_id(name: str) -> bool:
     return bool(_ID.search(name_key(name)))
 
 
-def from_wide_table(
-    table: Table, roles: Roles, sequences: Groups | None, options: ReadOptions
-) -> Corpus | None:
+def from_wide_table(roles: Roles, sequences: Groups | None) -> Corpus | None:
     """An unchecked corpus, or None if the rows are not whole sequences."""
-    if options.layout == "long" or roles.channel is not None or (roles.chosen and not options.layout):
+    table, layout = roles.table, roles.options.layout
+    if layout == "long" or roles.channel is not None:
         return None
     runs = {} if roles.chosen else numbered_runs([cells.name for cells in roles.others])
-    if not runs and not options.layout:
+    if not runs and not layout:
         return None
-    ids = [cells for cells in roles.others if is_id(cells.name) and _is_distinct(cells)]
-    steps = [roles.others[at] for run in runs.values() for at in run]
-    steps = steps or roles.chosen or without(roles.others, ids)
+    steps = roles.chosen or [roles.others[at] for run in runs.values() for at in run]
+    ids = [x for x in without(roles.others, steps) if is_id(x.name) and _is_distinct(x)]
+    steps = steps or without(roles.others, ids)
     roles = roles._replace(others=without(roles.others, steps))
-    if not (options.layout or _looks_wide(table, roles, sequences, runs, ids, options)):
+    if not (layout or _looks_wide(roles, sequences, runs, ids)):
         return None
     check_channels(table, steps)
     if len(set(map(len, runs.values()))) > 1:
         found = ", ".join(f"{len(run)} like {stem!r}" for stem, run in runs.items())
         raise ValueError(
-            f"its runs of columns differ in length ({found}); "
+            f"its runs of columns differ in length ({found:.200}); "
             "list one sequence's columns with --channels and pass --layout wide"
         )
-    naming = roles.sequence or ids[:1] or _row_names(table, [*steps, roles.label])
+    first = without(table.columns[:1], [*steps, roles.label])
+    naming = roles.sequence or ids[:1] or list(filter(_could_name_the_rows, first))
     sequences = sequences or _one_for_each_row(table, naming)
-    if len(sequences.names) < len(table.frame):
-        where = place(naming[0], pd.Index(sequences.codes).duplicated().argmax())
+    count, channels = len(table.frame), len(runs) or 1
+    if len(sequences.names) < count:
+        where = place(naming[0], (sequences.codes != np.arange(count)).argmax())
         raise ValueError(f"{where} repeats an id, so it is no whole sequence")
     for cells in without(roles.others, naming):
-        leave_out(cells.name, "is not one of the numbered columns", options)
-    count, channels = len(table.frame), len(runs) or 1
+        leave_out(cells.name, "is not one of the numbered columns", roles.options)
     length = len(steps) // channels
     check_size(count * length, channels)
-    frames = _values(steps, options).reshape(channels, length, count).T.reshape(-1, channels)
-    labels = find_labels(roles.label, sequences, options, table.row_names is None)
-    names = tuple(runs) if channels > 1 else None
-    return without_padding(Corpus(frames, np.full(count, length), labels, sequences.names, names))
+    frames = joined_floats(steps, roles.options)
+    frames = frames.reshape(channels, length, count).T.reshape(-1, channels)
+    labels, names = find_labels(roles, sequences), tuple(runs) if channels > 1 else None
+    lengths = unpadded_lengths(frames, np.arange(count) * length)
+    if lengths.min() < length:
+        frames = frames[(np.arange(length) < lengths[:, None]).ravel()]
+    return Corpus(frames, lengths, labels, sequences.names, names)
 
 
-def _looks_wide(
-    table: Table, roles: Roles, sequences: Groups | None, runs: Runs, ids: list, options: ReadOptions
-) -> bool:
+def _looks_wide(roles: Roles, sequences: Groups | None, runs: Runs, ids: list[pd.Series]) -> bool:
+    table = roles.table
     if not (table.has_header or "0" in table.names):  # The numbers are ours, not pandas'.
         return False
     is_timed = any(map(_TIME_STEMS.fullmatch, runs))
     if sequences:  # One row is no sign that an id never comes twice.
-        has_signs = len(table.frame) > 1 or is_timed or options.like is not None
+        has_signs = len(table.frame) > 1 or is_timed or roles.options.like is not None
         return has_signs and len(sequences.names) == len(table.frame)
     others = [x for x in without(roles.others, ids) if name_key(x.name) not in _LABEL_NAMES]
     # A clock, or a column that repeats its values, suggests one row a frame. Two signs outweigh it.
@@ -107,31 +110,19 @@ def _looks_wide(
     return is_timed or are_many(runs) or bool(ids)
 
 
-def _row_names(table: Table, taken: list[pd.Series]) -> list[pd.Series]:
-    """The first column, if it is free and could name the rows: distinct text or whole numbers."""
-    return [
-        cells
-        for cells in without(table.columns[:1], taken)
-        if _is_distinct(cells) and not as_strings(cells).str.fullmatch(r"\s*(-?\d*[.,]\d+)?\s*").any()
-    ]
+def _could_name_the_rows(cells: pd.Series) -> bool:
+    """Whether a column is distinct text or whole numbers."""
+    names = group_by(cells).names
+    return len(names) == len(cells) and not any(map(_FRACTION.fullmatch, names))
 
 
 def _one_for_each_row(table: Table, naming: list[pd.Series]) -> Groups:
     if naming:
         return find_sequences(naming)
     rows = np.arange(len(table.frame))
-    if table.row_names is None:
-        return Groups(rows, numbered_ids(len(rows)))
-    return Groups(rows, np.array(list(map(as_id, table.row_names)), object))
+    names = rows if table.row_names is None else table.row_names
+    return Groups(rows, np.array(list(map(as_id, names)), object))
 
 
 def _is_distinct(cells: pd.Series) -> bool:
-    return pd.Index(factorize_cells(cells)[0]).is_unique
-
-
-def _values(columns: list[pd.Series], options: ReadOptions) -> np.ndarray:
-    """The columns' numbers, end to end. Thousands of them are read far faster as one."""
-    try:
-        return to_floats([pd.concat(columns, ignore_index=True)], options)[0]
-    except ValueError:  # A cell is at fault, and needs its place.
-        return np.concatenate(to_floats(columns, options))
+    return len(factorize_cells(cells)[1]) == len(cells)
