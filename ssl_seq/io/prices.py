@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ssl_seq.io.columns import options_for, without
+from ssl_seq.io.columns import without
 from ssl_seq.io.delimited import parse_table
 from ssl_seq.io.files import PathLike, naming, read_text
 from ssl_seq.io.numbers import holds_only_words, is_number, to_floats
 from ssl_seq.io.options import ReadOptions
 from ssl_seq.io.ordering import time_order
 from ssl_seq.io.table import Table, name_key, place, refuse_cells, text_at
-from ssl_seq.io.times import read_times
+from ssl_seq.io.times import read_clock
 
 _DATE_NAMES = ("date", "datetime", "timestamp", "time", "day")
 _PRICE_NAMES = ("adj close", "adj_close", "adjusted close", "close", "close/last", "last", "price")
@@ -34,8 +34,8 @@ def read_prices(path: PathLike, price_column: str | None = None, options: ReadOp
     names = [name_key(name) for name in (price_column, options.time_column) if name]
     with naming(path):
         text = read_text(Path(path), options.encoding)
-        table = parse_table(text, options, [*names, *_DATE_NAMES, *_PRICE_NAMES])
-        options = options_for(table, options)
+        table = parse_table(text, options, {*names, *_DATE_NAMES, *_PRICE_NAMES})
+        options = dataclasses.replace(options, delimiter=table.delimiter)
         dates = _date_column(table, options.time_column)
         prices = _price_column(table, price_column, dates)
         (closes,) = to_floats([prices], options)
@@ -69,7 +69,7 @@ def _price_column(table: Table, name: str | None, dates: pd.Series | None) -> pd
 
 
 def _date_order(dates: pd.Series, options: ReadOptions) -> np.ndarray:
-    readings = read_times(dates, options)
+    clock = read_clock(dates, options)
     cause = "appears twice; a file must hold one series, one row a date"
-    refuse_cells(dates, pd.Index(readings[0]).duplicated(), cause)
-    return time_order(dates, readings, np.zeros(len(dates), np.int32), "time")
+    refuse_cells(dates, pd.Index(clock.readings[0]).duplicated(), cause)
+    return time_order(clock, np.zeros(len(dates), np.int32), "time")
