@@ -21,16 +21,17 @@ class Groups(NamedTuple):
     names: np.ndarray
 
 
-def group_by(cells: pd.Series, read: Callable[[Any], Any] = lambda x: as_text(x) or None) -> Groups:
-    """Groups the rows by what `read` finds in their cell, which may be None."""
+def group_by(cells: pd.Series, read: Callable[[Any], Any] = as_text) -> Groups:
+    """Groups the rows by what `read` finds in their cell. None and "" are no group."""
     codes, values = factorize_cells(cells)
-    found = [None if value is pd.NA else read(value) for value in values.astype(object)]
-    merged, names = pd.factorize(np.fromiter(found, object))
+    found = ("" if value is pd.NA else read(value) for value in values.astype(object))
+    merged, names = pd.factorize(np.fromiter((None if x == "" else x for x in found), object))
     return Groups(merged.astype(np.int32)[codes], names)
 
 
-def _by_name(cells: pd.Series, *read: Callable[[Any], Any]) -> Groups:
-    groups = group_by(cells, *read)
+def _by_name(cells: pd.Series, read: Callable[[Any], Any] = as_text) -> Groups:
+    """As `group_by`, for ids and labels, which never hold a line break."""
+    groups = group_by(cells, read)
     for code, name in enumerate(groups.names):
         if "\n" in str(name):  # Two stray quotes swallow the rows between them.
             refuse_cells(cells, groups.codes == code, "spans lines; check its quotes")

@@ -64,7 +64,8 @@ def _rank(cells: list[str], known_keys: set[str]) -> tuple[int, int]:
     """A row's known names, and then its filled cells, since a title or a label may be one too."""
     filled = list(filter(None, cells))
     words = itertools.filterfalse(STARTS_AS_NUMBER.match, filled)
-    return len(known_keys.intersection(map(name_key, words))) * (len(filled) > 1), len(filled)
+    known = known_keys.intersection(map(name_key, words))
+    return (len(known), len(filled)) if len(filled) > 1 else (0, 0)
 
 
 def _body(rows: Rows) -> list[list[str]]:

@@ -14,9 +14,9 @@ def as_corpus(X: Any, options: ReadOptions | None = None) -> Corpus:
     """Checks sequences in any accepted form. float32 stays float32; other numbers become float64.
 
     Args:
-      X: a list or pandas Series of [T, D] or [T] arrays, nested lists or DataFrames; one [N, T, D] or [N, T] array;
-        a DataFrame with one row a frame (sequences come in order of first appearance) or one row a sequence;
-        or a Corpus. The caller's data is never changed.
+      X: a list or pandas Series of [T, D] or [T] arrays, nested lists or DataFrames; one [N, T, D]
+        or [N, T] array; a DataFrame with one row a frame (sequences come in order of first
+        appearance) or one row a sequence; or a Corpus. The caller's data is never changed.
       options: the columns' roles in a DataFrame, or the `time_axis` of arrays.
     """
     options = options or ReadOptions()
@@ -25,7 +25,8 @@ def as_corpus(X: Any, options: ReadOptions | None = None) -> Corpus:
     except ValueError as error:
         if not re.search(r" --(?!time_axis)\w", str(error)):
             raise
-        raise ValueError(f"{error} (in Python, these are fields of `as_corpus(X, ReadOptions(...))`)") from None
+        hint = "in Python, these are fields of `as_corpus(X, ReadOptions(...))`"
+        raise ValueError(f"{error} ({hint})") from None
 
 
 def _unchecked(X: Any, options: ReadOptions) -> Corpus:
@@ -57,5 +58,5 @@ def _has_dates(value: Any) -> bool:
 
 
 def _is_table(value: Any) -> bool:
-    """A DataFrame of pandas or polars, or an Arrow table. Nobody else should pay for importing those."""
+    """A DataFrame of pandas or polars, or an Arrow table. None is imported to tell."""
     return hasattr(value, "columns") and hasattr(value, "__arrow_c_stream__")

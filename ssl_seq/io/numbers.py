@@ -20,6 +20,7 @@ GLANCE = 200  # So many cells answer most questions about a column.
 _DASHES = "-", "--", "–", "—"
 _MISSING = "", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n", *_DASHES
 _COMMON_GAPS = ["", "NA", "?"]
+_TWO_WAYS = r"^\W*[1-9]\d?\d?{}\d\d\d\W*$"  # Such as 1,234, with the mark left to fill in.
 _DOUBT = "could have a decimal mark or a thousands separator; pass --decimal . or --decimal ,"
 _GROUP_MARKS = {".": "[,' ’\xa0\u202f]", ",": "[.' ’\xa0\u202f]"}
 _NUMBERS = {
@@ -97,21 +98,22 @@ def _proven_mark(cells: pd.Series) -> str | None:
     """The decimal mark of the first cell that can be read in one way only."""
     if is_typed_as_numbers(cells):
         return None
-    for text in cells.array[:GLANCE]:
-        if len(marks := _fitting_marks(text)) == 1:
-            return marks[0]
-    marked = _cleaned(cells[cells.str.contains("[.,]")])
-    with_point, with_comma = (marked.str.match(pattern) for pattern in _NUMBERS.values())
-    proofs = with_point[with_point != with_comma]
-    return None if proofs.empty else "." if proofs.iloc[0] else ","
+    texts = pa.array(cells.array)
+    for part in texts[:GLANCE], texts:
+        marked = part.filter(pc.or_(pc.match_substring(part, "."), pc.match_substring(part, ",")))
+        is_open = pc.match_substring_regex(marked, _TWO_WAYS.format("[.,]"))
+        for text in marked.filter(pc.invert(is_open))[:GLANCE]:
+            if len(marks := _fitting_marks(text.as_py())) == 1:
+                return marks[0]
+    return None
 
 
 def _floats(cells: pd.Series, mark: str | None, delimiter: str | None, advice: str) -> np.ndarray:
     if is_typed_as_numbers(cells):
         return cells.to_numpy(np.float64, na_value=np.nan)
     if mark is None:
-        doubtful = ".," if delimiter == ";" else ","  # Semicolons hint at decimal commas.
-        refuse_cells(cells, cells.str.match(rf"^\W*\d+[{doubtful}]\d\d\d\W*$"), _DOUBT)
+        doubtful = "[.,]" if delimiter == ";" else ","  # Semicolons hint at decimal commas.
+        refuse_cells(cells, cells.str.match(_TWO_WAYS.format(doubtful)), _DOUBT)
         mark = "."
     with contextlib.suppress(pa.ArrowInvalid):
         return _bare_floats(cells, mark)

@@ -32,6 +32,8 @@ def read_parquet(path: Path) -> Table:
 
 
 def _plain(column: pa.ChunkedArray) -> pd.arrays.ArrowExtensionArray:
-    """Without the types that pandas cannot group by: views, and extensions such as UUIDs."""
+    """Without the types that pandas handles poorly: decimals, views and extensions."""
     kind = getattr(column.type, "storage_type", column.type)
+    if pa.types.is_decimal(kind) and kind.scale:  # Whole ones may be ids too long for a float.
+        kind = pa.float64()
     return pd.arrays.ArrowExtensionArray(column.cast(_PLAIN_TYPES.get(kind, kind)))

@@ -70,6 +70,8 @@ def _readings(cells: pd.Series, options: ReadOptions) -> Readings:
     if cells.dtype.kind in "Mm":
         times = np.asarray(pa.array(cells))
         return [_EPOCH + times if times.dtype.kind == "m" else times]
+    if pd.api.types.infer_dtype(cells) == "time":
+        return [parse_as(pa.array(cells).cast(pa.time64("ns")), pa.int64()).astype("m8[ns]")]
     if is_typed_as_numbers(cells):
         return to_floats([cells], options)
     cells = as_strings(cells)

@@ -1,6 +1,8 @@
 """The formats with one line, one array or one file per sequence."""
 
 import gzip
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +80,7 @@ def test_the_older_ucr_files(tmp_path):
         ("a.arff", BAG_ARFF + "'1,2\\n3", "line 9: it has a quote that is not closed"),
         ("a.tsv", "1\t2\t3\n1\t2\tx\n", "line 2: 'x' is not a number"),
         ("a.tsv", "1\t2\t3\n1\tNaN\tNaN\n", "line 2: the sequence has no values"),
+        ("a.tsv", "1\t2\t3\n1\n", "line 2: the sequence has no values"),
         ("a.tsv", "label\t0\t1\n1\t2\t3\n", "line 1: it looks like a header"),
     ],
 )
@@ -170,3 +173,14 @@ def test_folder_errors(tmp_path, files, message):
     write(tmp_path, files)
     with pytest.raises(ValueError, match=message):
         read_sequences(tmp_path)
+
+
+def test_these_formats_load_no_heavy_library(tmp_path):
+    files = {"a.ts": TS + "1,2:A\n", "a.arff": ARFF + "1,2,a\n", "a.tsv": "1\t5\t3\n"}
+    write(tmp_path, files)
+    np.savez(tmp_path / "a.npz", X=np.ones((2, 3)))
+    code = (
+        "import sys, ssl_seq.io; list(map(ssl_seq.io.read_sequences, sys.argv[1:]));"
+        "sys.exit('pandas' in sys.modules or 'pyarrow' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, *tmp_path.iterdir()]).returncode == 0

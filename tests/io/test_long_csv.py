@@ -99,6 +99,16 @@ def test_a_column_of_words_is_left_out_with_a_warning(read):
         assert summary(read(FRAME.assign(subject="s01").to_csv(index=False))) == EXPECTED
 
 
+def test_a_remark_of_several_lines_keeps_the_lines_numbered(read):
+    text = 'sequence;x;note\na;1;"one\ntwo"\na;high;"one\ntwo"\n'
+    with pytest.raises(ValueError, match="line 4: 'high'"):
+        read(text, channels=("x",))
+
+
+def test_a_number_far_down_shows_the_decimal_mark(read):
+    assert read("sequence;x\n" + "a;1,234\n" * 500 + "a;0,5\n").frames[0, 0] == 1.234
+
+
 def test_a_finger_named_index_is_a_channel(read):
     assert read("index,thumb,sequence\n4,1,a\n9,2,a\n").channels == ("index", "thumb")
 
