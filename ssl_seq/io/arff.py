@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ssl_seq.core.labels import Marks
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import Lines, content_lines, naming
-from ssl_seq.io.options import ReadOptions, as_label, as_text
+from ssl_seq.io.options import ReadOptions, as_label, cell_text
 from ssl_seq.io.series import Record, check_line_size, collect, parse_values, stack_channels
 
 # Weka's tokens: a quoted string, a brace, a comment, or a word. Commas and white space only separate them.
@@ -94,7 +94,8 @@ def _read_attributes(lines: Lines) -> list[_Attribute]:
 def _attribute(name: str, kind: str, *rest: str) -> _Attribute:
     name, kind = _unquoted(name), kind.lower()
     if kind == "{" and "}" in rest:
-        return _Attribute(name, "nominal", tuple(as_text(_unquoted(token)) for token in rest[: rest.index("}")]))
+        classes = map(_unquoted, rest[: rest.index("}")])
+        return _Attribute(name, "nominal", tuple(map(cell_text, classes)))
     if kind not in (*_NUMERIC, "string", "date", "relational"):
         raise ValueError(f"attribute {name!r} has the unsupported type {kind!r}")
     return _Attribute(name, "numeric" if kind in _NUMERIC else kind)
@@ -143,7 +144,7 @@ def _record(line: str, header: _Header, marks: Marks) -> Record:
         channels = [[cells[at] for at in steps]]
     frames = stack_channels(list(map(parse_values, channels)))
     label = None if label_at is None else _label(cells[label_at], attributes[label_at], marks)
-    return Record(frames, label, None if name_at is None else as_text(cells[name_at]), weight)
+    return Record(frames, label, None if name_at is None else cell_text(cells[name_at]), weight)
 
 
 def _cells(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str], float]:

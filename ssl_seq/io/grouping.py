@@ -8,7 +8,7 @@ import pandas as pd
 
 from ssl_seq.io.columns import Roles
 from ssl_seq.io.numbers import GLANCE
-from ssl_seq.io.options import as_text, typed_labels
+from ssl_seq.io.options import cell_text, typed_labels
 from ssl_seq.io.table import factorize_cells, place, refuse_cells
 
 _SUMMARY_IDS = ("total", "totals", "grand total", "sum", "average", "mean")
@@ -21,7 +21,7 @@ class Groups(NamedTuple):
     names: np.ndarray
 
 
-def group_by(cells: pd.Series, read: Callable[[Any], Any] = as_text) -> Groups:
+def group_by(cells: pd.Series, read: Callable[[Any], Any] = cell_text) -> Groups:
     """Groups the rows by what `read` finds in their cell. None and "" are no group."""
     codes, values = factorize_cells(cells)
     found = ("" if value is pd.NA else read(value) for value in values.astype(object))
@@ -29,7 +29,7 @@ def group_by(cells: pd.Series, read: Callable[[Any], Any] = as_text) -> Groups:
     return Groups(merged.astype(np.int32)[codes], names)
 
 
-def _by_name(cells: pd.Series, read: Callable[[Any], Any] = as_text) -> Groups:
+def _by_name(cells: pd.Series, read: Callable[[Any], Any] = cell_text) -> Groups:
     """As `group_by`, for ids and labels, which never hold a line break."""
     groups = group_by(cells, read)
     for code, name in enumerate(groups.names):
@@ -66,7 +66,7 @@ def find_labels(roles: Roles, sequences: Groups) -> np.ndarray:
             cell = int(cell)
         if is_file and isinstance(cell, int):  # Whether -1 is a class is for `typed_labels` to say.
             return cell
-        cell = as_text(cell) if is_file or isinstance(cell, str) else cell
+        cell = cell_text(cell) if is_file or isinstance(cell, str) else cell
         return None if marks.is_unlabeled(cell) else cell
 
     codes, names = _by_name(cells, read)

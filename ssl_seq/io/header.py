@@ -7,7 +7,7 @@ import statistics
 from typing import NamedTuple
 
 from ssl_seq.io.numbers import STARTS_AS_NUMBER
-from ssl_seq.io.options import as_text
+from ssl_seq.io.options import cell_text
 from ssl_seq.io.table import name_key
 
 _DELIMITERS = "\t;|, "  # The comma comes late because it may be a decimal mark.
@@ -101,7 +101,7 @@ def _header_above_numbers(lines: list[str], rows: Rows, delimiter: str) -> Heade
 
 
 def _header_at(header: int, lines: list[str], rows: Rows, delimiter: str) -> Header:
-    names = list(map(as_text, rows[header]))
+    names = list(map(cell_text, rows[header]))
     body = {index: cells for index, cells in rows.items() if index > header}
     # R's write.table numbers the rows, and gives that column no header cell at all.
     if body and len(body[first := min(body)]) == len(names) + 1:

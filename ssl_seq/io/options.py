@@ -97,7 +97,7 @@ class ReadOptions:
         )
 
 
-def as_text(value: object) -> str:
+def cell_text(value: object) -> str:
     """A typed cell as the text that a CSV would hold; empty for None and NaN."""
     if value is None or value != value:
         return ""
@@ -109,7 +109,7 @@ def as_text(value: object) -> str:
 
 def as_id(key: object) -> str:
     """An entry of a DataFrame's index as a sequence's id: `a/b` for two levels."""
-    return "/".join(map(as_text, key)) if isinstance(key, tuple) else as_text(key)
+    return "/".join(map(cell_text, key)) if isinstance(key, tuple) else cell_text(key)
 
 
 def _decoded(value: bytes) -> str:
@@ -121,7 +121,7 @@ def _decoded(value: bytes) -> str:
 
 def as_label(value: object, marks: Marks) -> str | None:
     """A file's label as text, or None where it is unlabeled."""
-    text = as_text(value)
+    text = cell_text(value)
     return None if marks.is_unlabeled(text) else text
 
 
@@ -130,7 +130,8 @@ def typed_labels(values: Sequence[Any], marks: Marks) -> list[str | None]:
 
     The number -1 is unlabeled, as in `y`, where it outnumbers two or more classes. Else it is a class, as in a CSV.
     """
-    counts = collections.Counter({x: count for x, count in collections.Counter(values).items() if as_text(x)})
+    counts = collections.Counter(values)
+    counts = collections.Counter({value: counts[value] for value in counts if cell_text(value)})
     ranked = counts.most_common(3)
     is_mark = len(ranked) == 3 and ranked[0][1] > ranked[1][1] and marks.is_unlabeled(ranked[0][0])
     labels = {value: None if is_mark and value == ranked[0][0] else as_label(value, marks) for value in counts}
