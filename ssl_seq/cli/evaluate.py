@@ -14,7 +14,7 @@ from absl import flags
 from ssl_seq.cli.models import ToClassify, ToTag, define_model_flags, model_and_input, results
 from ssl_seq.core.labels import Marks, as_classes
 from ssl_seq.io.files import naming
-from ssl_seq.io.options import as_text
+from ssl_seq.io.options import cell_text
 from ssl_seq.metrics.classes import calibration_error, confusion
 from ssl_seq.metrics.spans import Matches, span_f1, span_matches, tag_matches
 from ssl_seq.predictor.digests import seen_sentences, seen_sequences
@@ -46,7 +46,7 @@ def _classify(job: ToClassify) -> tuple[list[str], list[str], Report]:
         return [], [], extra
     probabilities = model.probabilities(corpus)
     # A file's labels are text, whatever the model was fitted with.
-    classes = np.array([as_text(label) for label in model.classes.tolist()], object)
+    classes = np.array([cell_text(label) for label in model.classes.tolist()], object)
     truth, predicted = as_classes(corpus.labels, classes.tolist()), classes[probabilities.argmax(1)]
     error = calibration_error(probabilities.max(1), predicted == np.array(truth, object))
     return truth, list(predicted), extra | {"calibration_error": error}
