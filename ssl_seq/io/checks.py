@@ -1,11 +1,13 @@
 """The checks that all sequences pass once, where they enter, from Python or from a file."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from ssl_seq.io.corpus import PER_SEQUENCE, Corpus
+from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_size
 
 
@@ -17,7 +19,9 @@ def checked(corpus: Corpus, time_step: float | None = None) -> Corpus:
     if np.isfinite(corpus.frames).all():
         return corpus
     _refuse_infinity(corpus)
-    return dataclasses.replace(corpus, frames=_fill_missing(corpus), padding=corpus.padding + _padding(corpus))
+    lengths = unpadded_lengths(corpus.frames, corpus.starts)
+    padding = corpus.padding + np.where(lengths, corpus.lengths - lengths, 0)
+    return dataclasses.replace(corpus, frames=_fill_missing(corpus), padding=padding)
 
 
 def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> Corpus:
@@ -27,9 +31,10 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
     """
     if names is not None and tuple(names) == corpus.channels:
         return corpus
-    whole = corpus.whole
-    if whole is not None and _has_channels(whole, names, count):  # A channel may happen to be flat in this input.
-        corpus = dataclasses.replace(checked(whole), labels=corpus.labels, steps=corpus.steps)
+    if corpus.whole is not None:  # A channel may happen to be flat in this input.
+        with contextlib.suppress(ValueError):
+            whole = match_channels(checked(corpus.whole), names, count)
+            return dataclasses.replace(whole, labels=corpus.labels, steps=corpus.steps)
     if names is None or corpus.channels is None:
         if (found := corpus.frames.shape[1]) != count:
             remedy = "put a single sequence in a list" if found == 1 else "pass time_axis=2 for [channels, time]"
@@ -40,26 +45,26 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
     return dataclasses.replace(corpus, frames=corpus.frames[:, columns], channels=tuple(names), whole=None)
 
 
-def _has_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> bool:
-    if names is None or corpus.channels is None:
-        return corpus.frames.shape[1] == count
-    return set(map(str.casefold, names)) <= set(map(str.casefold, corpus.channels))
+def check_joinable(frames: Sequence[np.ndarray], ids: Sequence[str], advice: str = "") -> None:
+    """Refuses arrays [T, D] that differ in D, or that together are past the limits."""
+    expected = frames[0].shape[1]
+    for own, name in zip(frames, ids, strict=True):
+        if own.shape[1] != expected:
+            first = f"sequence {ids[0]} has {expected}"
+            raise ValueError(f"sequence {name} has {own.shape[1]} channels, but {first}{advice}")
+    check_size(sum(map(len, frames)), expected)
 
 
 def join_corpora(parts: Sequence[Corpus]) -> Corpus:
     """The sequences of all the parts, with channels in the order of the first."""
+    check_joinable([part.frames for part in parts], [part.ids[0] for part in parts])
     first = parts[0]
     matched = []
     for part in parts:
-        count, expected = part.frames.shape[1], first.frames.shape[1]
-        if count != expected:
-            raise ValueError(f"sequence {part.ids[0]} has {count} channels, but sequence {first.ids[0]} has {expected}")
-        try:
-            matched.append(match_channels(part, first.channels, expected))
-        except ValueError as error:
-            raise ValueError(f"sequence {part.ids[0]}: {error}") from None
-    check_size(sum(len(part.frames) for part in parts), first.frames.shape[1])
-    fields = {name: np.concatenate([getattr(part, name) for part in matched]) for name in ("frames", *PER_SEQUENCE)}
+        with naming(f"sequence {part.ids[0]}"):
+            matched.append(match_channels(part, first.channels, first.frames.shape[1]))
+    names = "frames", *PER_SEQUENCE
+    fields = {name: np.concatenate([getattr(part, name) for part in matched]) for name in names}
     return Corpus(channels=first.channels, whole=None, **fields)
 
 
@@ -98,11 +103,11 @@ def _refuse_infinity(corpus: Corpus) -> None:
         )
 
 
-def _padding(corpus: Corpus) -> np.ndarray:
-    """[N] the empty frames after each sequence's last value, with which arrays are made equally long."""
-    rows = np.where(np.isnan(corpus.frames).all(1), -1, np.arange(len(corpus.frames)))
-    last = np.maximum.reduceat(rows, corpus.starts)
-    return np.where(last < 0, 0, corpus.starts + corpus.lengths - 1 - last)
+def unpadded_lengths(frames: np.ndarray, starts: np.ndarray | list[int]) -> np.ndarray:
+    """[N] the frames up to each sequence's last value. Those after it are padding."""
+    ends = np.arange(1, len(frames) + 1, dtype=np.int32)
+    ends[np.isnan(frames).all(1)] = 0
+    return np.maximum(np.maximum.reduceat(ends, starts) - starts, 0)
 
 
 def _fill_missing(corpus: Corpus) -> np.ndarray:
