@@ -11,13 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 from absl import app, flags
 
+from experiments.archives import save_corpus
 from experiments.chart_finder import BANDWIDTHS, TOLERANCE, Occurrence, find_patterns
+from experiments.prices import Prices, read_prices
 from ssl_seq.datasets.charts import CHANNELS, PATTERNS, chart_frames
 from ssl_seq.datasets.dataset import fixed_test_mask
 from ssl_seq.io import ReadOptions, write_csv
 from ssl_seq.io.corpus import make_corpus
-from ssl_seq.io.npz import save_corpus
-from ssl_seq.io.prices import Prices, read_prices
 
 _PRICES = flags.DEFINE_string("prices", None, "CSV of prices, one row a day; may be gzipped.", required=True)
 _OUTPUT = flags.DEFINE_string("output", None, "The .npz data set to write. Without it, only the counts are printed.")

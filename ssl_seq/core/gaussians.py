@@ -7,7 +7,7 @@ isotropic []. Their Q quadratic features are the upper triangle of x x', its dia
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, Real
 
 from ssl_seq.core.linalg import Matrix, factorize
 
@@ -63,7 +63,7 @@ def identity_features(size: int, channels: int) -> Int[np.ndarray, " Q"]:
     return as_moments(np.eye(channels, dtype=int))
 
 
-def as_moments(matrices: Float[Matrix, "*batch D D"]) -> Float[Matrix, "*batch Q"]:
+def as_moments(matrices: Real[Matrix, "*batch D D"]) -> Real[Matrix, "*batch Q"]:
     """Full covariances, laid out as the quadratic features are."""
     return matrices[..., *np.triu_indices(matrices.shape[-1])]
 

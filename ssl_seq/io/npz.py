@@ -10,10 +10,9 @@ import numpy as np
 
 from ssl_seq.io.arrays import from_block
 from ssl_seq.io.corpus import Corpus, make_corpus
-from ssl_seq.io.files import PathLike, read_bytes
+from ssl_seq.io.files import read_bytes
 from ssl_seq.io.limits import check_size, check_unpacked_size
 from ssl_seq.io.options import ReadOptions, typed_labels
-from ssl_seq.io.writing import atomic_write
 
 Arrays = dict[str, np.ndarray]
 
@@ -49,23 +48,6 @@ def corpus_from_arrays(arrays: Arrays, options: ReadOptions | None = None) -> Co
             raise ValueError(f"{name!r} has shape {arrays[name].shape}, but {count} values are expected")
     names = {name: arrays[name].astype(str).tolist() for name in ("ids", "channels") if name in arrays}
     return make_corpus(frames, lengths, _labels(arrays, options), **names)
-
-
-def save_corpus(path: PathLike, corpus: Corpus, **extra: np.ndarray) -> None:
-    """Writes an archive that `read_sequences` and `load_dataset` open, with any `extra` arrays such as `is_test`."""
-    classes = sorted({label for label in corpus.labels if label is not None})
-    codes = {label: code for code, label in enumerate(classes)}
-    arrays: dict = {
-        "frames": corpus.frames,
-        "lengths": corpus.lengths,
-        "y": np.array([codes.get(label, -1) for label in corpus.labels], np.int32),
-        "classes": np.array(classes, str),
-        "ids": corpus.ids.astype(str),
-    }
-    if corpus.channels:
-        arrays["channels"] = np.array(corpus.channels, str)
-    with atomic_write(path) as file:
-        np.savez_compressed(file, **arrays, **extra)  # type: ignore[arg-type]
 
 
 def _frames_and_lengths(arrays: Arrays, time_axis: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, Real
+from jaxtyping import Array, Bool, Float, Int, Real, Shaped
 
 
 def rank_within(groups: Int[Array, " N"], scores: Real[Array, " N"]) -> Int[Array, " N"]:
@@ -32,7 +32,7 @@ def can_be_held_out(labels: Int[Array, " L"], weights: Float[Array, " L"], class
     return (weights > 0) & (class_sizes(labels, weights, class_count)[labels] > 1)
 
 
-def out_of_fold(score: Callable[[Array], Array], folds: Int[Array, " N"], count: int) -> Float[Array, "N ..."]:
+def out_of_fold(score: Callable[[Array], Array], folds: Int[Array, " N"], count: int) -> Shaped[Array, "N ..."]:
     """Each row of `score(fold)`, where `fold` is the row's own and the model has left it out."""
     return lax.map(score, jnp.arange(count))[folds, jnp.arange(len(folds))]
 

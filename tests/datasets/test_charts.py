@@ -58,7 +58,7 @@ def test_flat_lines_and_trends_hold_no_pattern(prices):
 
 @pytest.mark.skipif(not DOW_JONES.exists(), reason="needs the Dow Jones series")
 def test_real_patterns_of_every_class_do_not_overlap():
-    from ssl_seq.io.prices import read_prices
+    from experiments.prices import read_prices
 
     found = find_patterns(read_prices(DOW_JONES).closes)
     assert {one.pattern for one in found} == set(PATTERNS)

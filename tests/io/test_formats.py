@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from experiments.archives import save_corpus
 from ssl_seq.io import ReadOptions, read_sequences
 from ssl_seq.io.corpus import make_corpus
-from ssl_seq.io.npz import save_corpus
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "formats"
 TS = "# A comment\n@problemName p\n@timeStamps false\n@classLabel true A -1\n@data\n"

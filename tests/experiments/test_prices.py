@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssl_seq.io.prices import read_prices
+from experiments.prices import read_prices
 
 
 @pytest.mark.parametrize(
