@@ -8,7 +8,7 @@ from jaxtyping import Array, Float
 from ssl_seq.core import Chain
 from ssl_seq.core.topology import ergodic, left_right, states_by_class
 from ssl_seq.methods.options import HmmOptions
-from ssl_seq.models import Hcrf, Hmm, to_hcrf
+from ssl_seq.models import Hcrf, Hmm, Scorer, to_hcrf
 from ssl_seq.training import Labeled, Method, Task, config
 from ssl_seq.training.em import Assignment, Prior, expectations, iterate_em, m_step
 from ssl_seq.training.flat_start import even_statistics, pooled_prior
@@ -49,3 +49,6 @@ class SupervisedHmm(HmmOptions, Method):
 
     def init(self, task: Task, start: None) -> Pair:
         return fit_hmm(self, task.labeled, task.class_count)
+
+    def models(self, state: Pair) -> dict[str, Scorer]:
+        return {"hmm": Scorer.of(state.hcrf)}

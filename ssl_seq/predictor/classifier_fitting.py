@@ -89,7 +89,7 @@ def fit_classifier(
     is_large = unlabeled is None and size.cells_per_frame * pool.max_frames > _SHARDED_CELLS
     with on_all_devices() if is_large else contextlib.nullcontext():
         state, history = fit_in_stages(method, task, _score_pool, None if unlabeled is None else blocks)
-    state = jax.device_get(state)
+    state = jax.device_get(state) if is_large else state  # Off the devices' mesh.
     report("Calibrating")
     scorer, scores, found = _score_pool(method, task, state)
     middle, high = (0.0, 1.0) if found is None else np.quantile(found, [0.5, _ONE_DEVIATION]).tolist()
@@ -126,9 +126,13 @@ def _slices(sequences: Any, like: Corpus, reading: ReadOptions, timing: Timing) 
 def _score_pool(method: Method, task: Task, state: Any) -> tuple[Any, Array, Array | None]:
     """The scorer, its scores per frame, and the misfits of a sample if the state has an HMM to judge those."""
     scorer, pool = method.scorer(state), task.pool
-    sample = pool.take(np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT], distinct=True)
-    has_hmm = isinstance(getattr(state, "hmm", None), Hmm) and hasattr(scorer, "experts")
-    return scorer, per_frame(scorer(pool), pool), misfits(state.hmm, scorer, sample) if has_hmm else None
+    scores = per_frame(scorer(pool), pool)
+    if not (isinstance(getattr(state, "hmm", None), Hmm) and hasattr(scorer, "experts")):
+        return scorer, scores, None
+    sample = np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT]
+    if method.reports[-1] == "hmm":  # Then these are the HMM's scores, which saves compiling them twice.
+        return scorer, scores, -scores[sample].max(1)
+    return scorer, scores, misfits(state.hmm, scorer, pool.take(sample, distinct=True))
 
 
 @jit

@@ -123,27 +123,32 @@ def fit_scale(pool, key):
     return np.asarray(pool.samples).std()
 
 
-def apply_product(scale, batch):
-    return (batch.samples.prod(-1).mean(1) / scale)[:, None]
+def apply_first(scale, batch):
+    return batch.samples[..., :1] / scale
+
+
+def apply_second(scale, batch):
+    return batch.samples[..., 1].mean(1, keepdims=True) / scale
 
 
 def test_auto_learns_from_a_view_what_its_others_cannot_see(tmp_path):
     def noise(seed):
-        """Two channels of white noise, whose correlation is the class."""
-        labels, values = np.arange(60) % 2, np.random.default_rng(seed).normal(size=(2, 60, 40))
-        return np.stack([values[0], (2 * labels[:, None] - 1) * 0.8 * values[0] + 0.6 * values[1]], -1), labels
+        """Only the second channel knows the class."""
+        labels, values = np.arange(60) % 2, np.random.default_rng(seed).normal(size=(60, 10, 2))
+        return values + labels[:, None, None] * np.array([0, 3]), labels
 
     (sequences, labels), test = noise(0), noise(1)
-    product = ssl_seq.View("product", fit_scale, apply_product)
-    model = SequenceClassifier(states=2, features=["energy", product]).fit(sequences, few_labels(labels))
-    without = SequenceClassifier("hmm", 2, features="energy").fit(sequences, labels)
+    first = ssl_seq.View("first", fit_scale, apply_first)
+    second = ssl_seq.View("second", fit_scale, apply_second)
+    model = SequenceClassifier(states=2, features=[first, second]).fit(sequences, few_labels(labels))
+    without = SequenceClassifier("hmm", 2, features=first).fit(sequences, labels)
     assert model.score(*test) > 0.95 > 0.75 > without.score(*test)
     model.save(tmp_path / "model")
-    with pytest.raises(ValueError, match="needs the code of the view 'product'"):
+    with pytest.raises(ValueError, match="needs the code of the view 'first'"):
         SequenceClassifier.load(tmp_path / "model")
-    for copy in SequenceClassifier.load(tmp_path / "model", [product]), pickle.loads(pickle.dumps(model)):
+    for copy in SequenceClassifier.load(tmp_path / "model", [first, second]), pickle.loads(pickle.dumps(model)):
         np.testing.assert_array_equal(copy.predict_proba(test[0]), model.predict_proba(test[0]))
-        assert tuple(copy.features) == ("energy", product)
+        assert tuple(copy.features) == (first, second)
 
 
 @pytest.mark.parametrize("length", [1, 5, 12, 36])

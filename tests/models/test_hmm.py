@@ -94,7 +94,7 @@ def test_gradients_match_finite_differences(kind):
 def test_factorize_equals_numpy():
     matrices = np.asarray(random_hmm(3, ssl_seq.ergodic([2, 2]), channels=7).covariances)
     expected = np.linalg.inv(matrices), np.linalg.slogdet(matrices)[1], np.linalg.cholesky(matrices)
-    assert_trees_close(factorize(jnp.asarray(matrices)), expected, 1e-10)
+    assert_trees_close(tuple(factorize(jnp.asarray(matrices))), expected, 1e-10)
 
 
 @pytest.mark.parametrize("kind", COVARIANCE_KINDS)

@@ -47,7 +47,7 @@ def test_lbfgs_reaches_the_objective_of_crfsuite(tmp_path):
     loss = jax.jit(lambda tagged: tagged.conditional_loss(lattice(crf, tagged.tokens)))(task.tagged)
     objective = loss + 0.1 * sum(np.square(x).sum() for x in jax.tree.leaves(crf))
     assert objective == pytest.approx(trainer.logparser.last_iteration["loss"], rel=1e-4)
-    assert np.nanmax(history) == pytest.approx(-objective, rel=1e-4)
+    assert np.nanmax(history) == pytest.approx(-float(objective), rel=1e-4)
 
 
 def test_hmm_is_add_one_counting_when_untagged_text_has_no_weight():
