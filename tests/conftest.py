@@ -19,7 +19,10 @@ if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+if jax.__version__.startswith("0.10."):  # XLA aborts at a flag that it does not know.
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
 jax.config.update("jax_disable_most_optimizations", jax.default_backend() == "cpu")
+os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = str(jax.default_backend() == "cpu")
 
 
 @pytest.fixture(autouse=True)

@@ -23,7 +23,8 @@ PREDICT = "predict --model m --input test.csv"
 
 def shipped(line, environment=None, shell="{}"):
     """Runs `ssl-seq` in a process of its own, where XLA's optimisations are on, as the `{}` of a `shell` command."""
-    environment = {name: value for name, value in (os.environ | (environment or {})).items() if value is not None}
+    environment = os.environ | {"JAX_DISABLE_MOST_OPTIMIZATIONS": None, "XLA_FLAGS": None} | (environment or {})
+    environment = {name: value for name, value in environment.items() if value is not None}
     command = ["sh", "-c", shell.format('exec "$@"'), "sh", sys.executable, "-m", "ssl_seq", *line.split()]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
