@@ -38,7 +38,8 @@ def discriminant(
     weighted = (jnp.sqrt(members.sum(1))[:, None, None] * used * frames).reshape(-1, channels)
     within = (weighted.T @ weighted - jnp.einsum("ckd,cke->de", counts * means, means)) / counts.sum()
     prior_frames = RECIPE.covariance_frames * used.sum()
-    doubt = prior_frames / (prior_frames + counts.sum())  # A few frames say little about a covariance.
+    # A few frames say little about a covariance.
+    doubt = prior_frames / (prior_frames + counts.sum())
     spreads, axes = eigh((1 - doubt) * within + (ridge + doubt) * jnp.eye(channels, dtype=frames.dtype))
     whiten = used[:, None] * axes * lax.rsqrt(jnp.maximum(spreads, 1e-6))
     gaps = (means - means.mean(0)).reshape(-1, channels) @ whiten

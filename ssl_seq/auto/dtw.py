@@ -18,8 +18,8 @@ def _block_distances(x: Float[Array, "A T D"], y: Float[Array, "B T D"]) -> Floa
 
         total(i, j) = min(total(i - 1, j - 1) + diagonal weight c, total(i - 1, j) + c, total(i, j - 1) + c).
 
-    The cells of an antidiagonal do not depend on each other. Step i fills two: cells (i - a, i + a) and
-    (i - a, i + a + 1), for all offsets a in the band.
+    The cells of an antidiagonal do not depend on each other. Step i fills two: cells (i - a, i + a)
+    and (i - a, i + a + 1), for all offsets a in the band.
     """
     length, reach = x.shape[1], max(1, round(x.shape[1] * RECIPE.dtw_reach))
 

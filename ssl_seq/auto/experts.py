@@ -75,7 +75,10 @@ def fit_experts(
     chains: int,
     em_steps: int,
 ) -> tuple[Experts, Trial]:
-    """Experts from the whole pool, and a trial of experts without the probes. One program fits both."""
+    """Experts from the whole pool, and a trial of experts without the probes.
+
+    One program fits both.
+    """
     survey, frames, classes = task.shared, as_block(task.pool), task.class_count
     states = max(states_by_class(states or min(RECIPE.states, frames.shape[1]), classes))
     chain = jax.tree.map(lambda x: x.astype(frames.dtype), left_right([states]))

@@ -1,4 +1,7 @@
-"""Steps 2 and 5: which sequences of a pool are alike, by DTW. It gives a neighbour graph and an embedding."""
+"""Steps 2 and 5: which sequences of a pool are alike, by DTW.
+
+It gives a neighbour graph and an embedding.
+"""
 
 import math
 from collections.abc import Callable, Sequence

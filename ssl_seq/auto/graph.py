@@ -43,7 +43,8 @@ class Graph(NamedTuple):
 def spread_labels(task: Task, graph: Graph, weights: Float[Array, " L"]) -> Float[Array, "N C"]:
     """Log-posteriors from label spreading, F <- (1 - a) S F + a Y (Zhou et al. 2004).
 
-    The labels Y are first pushed to their neighbours, since one that is no landmark is nobody's neighbour.
+    The labels Y are first pushed to their neighbours, since one that is no landmark is nobody's
+    neighbour.
     """
     graph, restart = graph.symmetric(), RECIPE.spread_restart
     targets, weights = balanced(task.labels, weights, task.class_count)

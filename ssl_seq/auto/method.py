@@ -1,4 +1,7 @@
-"""`auto`, by the steps of docs/auto.md. It runs as two stages, so that they compile at the same time."""
+"""`auto`, by the steps of docs/auto.md.
+
+It runs as two stages, so that they compile at the same time.
+"""
 
 import math
 from typing import NamedTuple
@@ -73,7 +76,8 @@ class PseudoLabels(PseudoLabelOptions, Method):
 class AutoState(NamedTuple):
     hmm: Hmm  # The first expert's, on its projection of the frames.
     blend: Blend
-    objective: Float[Array, " rounds+1"]  # Minus the mean squared error of each round's ridge, and of the last.
+    # Minus the mean squared error of each round's ridge, and of the last.
+    objective: Float[Array, " rounds+1"]
 
 
 @config

@@ -1,7 +1,8 @@
 """HMMs with M chains and one covariance per class, for sequences of one length.
 
 A class's chains lie in parallel in one banded chain, with no moves between them. Sharing the
-covariance makes the quadratic part of the score cost one product per class instead of one per state.
+covariance makes the quadratic part of the score cost one product per class instead of one per
+state.
 """
 
 import jax
@@ -57,7 +58,8 @@ def fit_mixture(
 ) -> Hmm:
     """A flat start and `steps` of EM, with every sequence kept to the chain that k-means gives it.
 
-    The `frames` are about white within states. Starts, moves and ends stay those of the one `chain`.
+    The `frames` are about white within states. Starts, moves and ends stay those of the one
+    `chain`.
     """
     count, length, channels = frames.shape
     states, slots = chain.start.size, classes * chains
@@ -77,7 +79,8 @@ def fit_mixture(
         return m_step(statistics, _prior(statistics, mixture, chains), "full")._replace(chain=mixture)
 
     def expect(hmm: Hmm) -> Float[Array, "N T K"]:
-        # The quadratic part is the same in all of a class's states, so it cannot change an alignment.
+        # The quadratic part is the same in all of a class's states, so it cannot change an
+        # alignment.
         hcrf = to_hcrf(hmm)
         linear, constant = hcrf.linear.reshape(slots, states, -1), hcrf.constant.reshape(slots, 1, -1)
         scores = frames @ linear[own].mT + constant[own]

@@ -20,7 +20,8 @@ def is_blind(task: Task, graph: Graph) -> Bool[Array, ""]:
 
         fit(g) = n (a z - log(1 + exp z)).
 
-    The graph is blind if fit(blind gain) - log mean exp fit(sighted gains) is large: a Bayes factor.
+    The graph is blind if fit(blind gain) - log mean exp fit(sighted gains) is large: a Bayes
+    factor.
     """
     (_, labels, weights), classes = task.labeled, task.class_count
     is_tried = can_be_held_out(labels, weights, classes)
@@ -32,7 +33,8 @@ def is_blind(task: Task, graph: Graph) -> Bool[Array, ""]:
     is_right = out_of_fold(guess_without, folds, RECIPE.folds) == labels
     shares = is_tried / jnp.maximum(class_sizes(labels, weights, classes)[labels], 1)
     accuracy = (shares * is_right).sum() / (shares.sum() + 1e-9)
-    trials = is_tried.sum() - shares.sum()  # The labels of a class vouch for each other, so one does not count.
+    # The labels of a class vouch for each other, so one does not count.
+    trials = is_tried.sum() - shares.sum()
     # The more labels a class has, the better they do alone, and so the more is asked of the graph.
     asked = 0.5 * jnp.log(jnp.clip(trials / classes, 1, RECIPE.most_asked_labels))
     gains = jnp.array([RECIPE.blind_gain, *RECIPE.sighted_gains], weights.dtype)

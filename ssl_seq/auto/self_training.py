@@ -1,4 +1,7 @@
-"""Steps 3 and 4: pseudo-labels from a pool's geometry. A cross-fitted ridge and the graph take turns."""
+"""Steps 3 and 4: pseudo-labels from a pool's geometry.
+
+A cross-fitted ridge and the graph take turns.
+"""
 
 from typing import NamedTuple
 
@@ -20,8 +23,10 @@ Scores = Float[Array, "N C"]
 
 class Guess(NamedTuple):
     posteriors: Scores
-    firmness: Float[Array, ""]  # How hard the classes were pulled toward their shares among the labels.
-    misfits: Float[Array, " rounds"]  # How badly each round's ridge predicted the labels that it had not seen.
+    # How hard the classes were pulled toward their shares among the labels.
+    firmness: Float[Array, ""]
+    # How badly each round's ridge predicted the labels that it had not seen.
+    misfits: Float[Array, " rounds"]
 
 
 def self_train_both_ways(
@@ -29,8 +34,8 @@ def self_train_both_ways(
 ) -> tuple[Guess, Scores]:
     """A guess with classes about as common as among the labels, or else of any sizes; and the supervised scores.
 
-    The second wins if the first overrules the labels' own verdicts far more, and is harder to learn.
-    Chance alone makes the difference larger the fewer labels there are.
+    The second wins if the first overrules the labels' own verdicts far more, and is harder to
+    learn. Chance alone makes the difference larger the fewer labels there are.
     """
     supervised = _supervised_scores(task, geometry.embedding)
     pool_size = task.unlabeled_weights.sum()

@@ -24,7 +24,8 @@ class Survey(NamedTuple):
     center: Float[Array, " S"]
     scale: Float[Array, " S"]
     prototypes: Float[Array, "P S"]
-    whiten: Float[Array, "P P"]  # Makes a ridge on the closenesses a kernel ridge (Nyström's method).
+    # Makes a ridge on the closenesses a kernel ridge (Nyström's method).
+    whiten: Float[Array, "P P"]
     vectors: Float[Array, "N S+P"]  # Each sequence's summary and whitened closenesses.
     geometry: Geometry | None
 

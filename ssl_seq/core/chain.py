@@ -28,7 +28,8 @@ _checkpoint = functools.partial(
 class Chain:
     """Log-weights of C chains of K states. `MASK` forbids a start, a move or an end.
 
-    A left-right chain moves on by at most `reach` states, and only that band is read. None is dense.
+    A left-right chain moves on by at most `reach` states, and only that band is read. None is
+    dense.
     """
 
     start: Float[Array, "C K"]
@@ -41,7 +42,8 @@ def _frames_are_scores(frames: Float[Array, "K B"]) -> Float[Array, "1 K B"]:
     return frames[None]
 
 
-# An emitter maps frames [D, B] to scores [C, K, B]. The arrays bound in the Partial lead with the class axis.
+# An emitter maps frames [D, B] to scores [C, K, B]. The arrays bound in the Partial lead with the
+# class axis.
 GIVEN_SCORES = Partial(_frames_are_scores)
 
 
@@ -90,7 +92,10 @@ class _Model(NamedTuple):
 
 
 class _Forward(NamedTuple):
-    """The recursion's state. Keeping each lane's best score apart keeps the rest precise in long sequences."""
+    """The recursion's state.
+
+    Keeping each lane's best score apart keeps the rest precise in long sequences.
+    """
 
     alpha: Float[Array, "C K lanes"]
     offset: Float[Array, "C lanes"]
@@ -131,7 +136,10 @@ def _advance(semiring: Semiring, model: _Model, forward: _Forward, tile: Tiles, 
 
 
 def _scan_small(semiring: Semiring, model: _Model, start: _Forward, tiles: Tiles, ticks: Array) -> Array:
-    """[1, C, lanes] totals of a small batch. With no branches or checkpoints, it compiles much sooner."""
+    """[1, C, lanes] totals of a small batch.
+
+    With no branches or checkpoints, it compiles much sooner.
+    """
 
     def visit(forward: _Forward, inputs: tuple[Tiles, Array]) -> tuple[_Forward, None]:
         return _advance(semiring, model, forward, *inputs), None
@@ -192,7 +200,8 @@ def _log_partition(
     chain, emit = weights
     count, states = chain.start.shape
     cells = states * (states if chain.reach is None and semiring is LOG else 1)
-    features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)  # Of a frame; they too fill the cache.
+    # Of a frame; they too fill the cache.
+    features = max((x.shape[1] for x in jax.tree.leaves(emit)), default=0)
     group = jnp.asarray(classes) if classes is not None and count > 1 else None
     chains_per_lane, groups = (count, 1) if group is None else (1, count)
     layout = plan(sequences, max(cells * chains_per_lane, features), groups)

@@ -1,7 +1,8 @@
 """Gaussian emissions as a dot product with the features (1, x, x_i x_j) (Soullard et al. 2013, Section 3).
 
 Covariances come in three kinds, told apart by their trailing shape: full [D, D], diagonal [D] and
-isotropic []. Their Q quadratic features are the upper triangle of x x', its diagonal, and its trace.
+isotropic []. Their Q quadratic features are the upper triangle of x x', its diagonal, and its
+trace.
 """
 
 import jax.numpy as jnp
@@ -85,7 +86,8 @@ def features(frames: Float[Array, "D B"], size: int) -> Float[Array, "1+D+size B
         return jnp.concatenate([extended, jnp.square(frames).sum(0, keepdims=True)])
     if size == channels:
         return jnp.concatenate([extended, jnp.square(frames)])
-    # Row s of the products is z_i z_(i + s), around a circle. Unlike a gather, this stays fast under vmap.
+    # Row s of the products is z_i z_(i + s), around a circle. Unlike a gather, this stays fast
+    # under vmap.
     extended = lax.optimization_barrier(extended)
     count, shifts = channels + 1, (channels + 1) // 2 + 1
     repeated = jnp.tile(extended, (shifts + 1, 1))[: shifts * (count + 1)]
@@ -112,7 +114,8 @@ def emission_scores(weights: Float[Array, "C W K"], frames: Float[Array, "D B"])
     """weights . features(frames), where W = 1 + D + Q. This layout has the fastest gradient."""
     classes, size, states = weights.shape
     inputs = features(frames, size - 1 - len(frames))
-    # Accelerators would otherwise multiply in low precision, which ruins an expanded quadratic form.
+    # Accelerators would otherwise multiply in low precision, which ruins an expanded quadratic
+    # form.
     if classes * states > size:
         return jnp.einsum("cfk,fb->ckb", weights, inputs, precision="highest")
     # On a CPU the gradient of this form is three times as fast: its larger operand comes first.

@@ -16,7 +16,8 @@ _MARKS = frozenset(
 )
 _DOUBTFUL = re.compile(r"(?i)none|unknown|unk|missing|undefined|nil|tbd|no.label|n\.?/?a\.?|nan|null|\\n|[-–—._?]+")
 _NEVER_A_CLASS = re.compile(r"(?i)unlabell?ed|not.labell?ed")
-_FILLER = re.compile(r"-?99+|-100|255|65535|-2147483648|-9223372036854775808")  # Or -1 or NaN, cast to integers.
+# Or -1 or NaN, cast to integers.
+_FILLER = re.compile(r"-?99+|-100|255|65535|-2147483648|-9223372036854775808")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _MEASUREMENTS = 20  # More distinct fractions than this, most of them met once, are no classes.
 
@@ -72,7 +73,8 @@ class Marks(NamedTuple):
         """Refuses training `labels`, with None for unlabeled, whose commonest could as well be a mark as a class.
 
         Args:
-          given: what held the labels. A numpy array of text cuts short the marks that are put in it.
+          given: what held the labels. A numpy array of text cuts short the marks that are put in
+            it.
         """
         counts = collections.Counter(labels)
         is_complete = not counts.pop(None, 0)

@@ -70,7 +70,10 @@ def sum_by(groups: Int[Array, " N"], values: Float[Array, "N *rest"], count: int
 def sum_rows(
     table: Float[Array, "V K"], rows: Int[Array, "F S"], weights: Float[Array, "F S"] | None
 ) -> Float[Array, "F K"]:
-    """sum_s weights[f, s] table[rows[f, s]]: a sparse matrix product. None weighs every row as one."""
+    """sum_s weights[f, s] table[rows[f, s]]: a sparse matrix product.
+
+    None weighs every row as one.
+    """
 
     def add(total: Array, slot: tuple[Array, Array | None]) -> tuple[Array, None]:
         row, weight = slot
@@ -79,5 +82,6 @@ def sum_rows(
 
     zeros = jnp.zeros((len(rows), table.shape[1]), table.dtype)
     slots = rows.T, None if weights is None else weights.T
-    # On a CPU a slot at a time is far faster than one gather. An accelerator pays for each step instead.
+    # On a CPU a slot at a time is far faster than one gather. An accelerator pays for each step
+    # instead.
     return lax.scan(add, zeros, slots, unroll=1 if on_cpu() else _ACCELERATOR_SLOTS)[0]

@@ -28,7 +28,10 @@ def n_best(chain: Chain, scores: Sequences, count: int) -> tuple[Int[Array, "F c
     opening = jnp.full((len(start), count), MASK, start.dtype).at[:, 0].set(start)
 
     def forward(best: Array, frame: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array, Array]]:
-        """`best` [K, count] scores the paths that end in each state. A pointer is state * count + rank."""
+        """`best` [K, count] scores the paths that end in each state.
+
+        A pointer is state * count + rank.
+        """
         emitted, is_first = frame
         extended, pointers = lax.top_k((moves.T[:, :, None] + best).reshape(len(start), -1), count)
         best = jnp.maximum(jnp.where(is_first, opening, extended) + emitted[:, None], MASK)

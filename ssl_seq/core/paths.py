@@ -41,7 +41,10 @@ def sample_paths(
 
 
 def _path(chain: Chain, sequences: Sequences, emit: Partial, classes: Classes, semiring: Semiring) -> Int[Array, " F"]:
-    """The states on the one path that the gradient takes. A probe of their numbers is a single column."""
+    """The states on the one path that the gradient takes.
+
+    A probe of their numbers is a single column.
+    """
     numbers = jnp.arange(chain.start.shape[1], dtype=chain.start.dtype)[:, None]
     slopes = _slopes(lambda probe: numbers * probe, 1, chain, sequences, emit, classes, semiring)
     return slopes[:, 0].round().astype(int)

@@ -1,7 +1,8 @@
 """The ways in which the chain kernel adds up paths.
 
-The kernel's gradient with respect to its scores is the marginals under `LOG`, the best path under `MAX`, and a
-sampled path under `Sampling`. `tick` is an integer that differs at every call within one recursion.
+The kernel's gradient with respect to its scores is the marginals under `LOG`, the best path under
+`MAX`, and a sampled path under `Sampling`. `tick` is an integer that differs at every call within
+one recursion.
 """
 
 import dataclasses
@@ -17,10 +18,12 @@ from ssl_seq.core.linalg import matmul
 from ssl_seq.runtime.devices import SEQUENCE_AXIS
 
 MASK = -1e30  # The log of zero. Minus infinity would give NaN gradients.
-KEPT = "kept"  # Names what a checkpoint should store, being costly to compute and no larger than the input.
+# Names what a checkpoint should store, being costly to compute and no larger than the input.
+KEPT = "kept"
 
-# log(1 + exp(-gap)) is one over the square of a polynomial in the gap, to float32's rounding. On a CPU that takes a
-# third of the time of exp and log. For a huge gap the polynomial overflows, and the result is rightly zero.
+# log(1 + exp(-gap)) is one over the square of a polynomial in the gap, to float32's rounding. On a
+# CPU that takes a third of the time of exp and log. For a huge gap the polynomial overflows, and
+# the result is rightly zero.
 _gaps = np.linspace(0, 20, 1000)
 _excess = np.logaddexp(0, -_gaps)
 _COEFFICIENTS = np.polyfit(_gaps, _excess**-0.5, 8, w=_excess**1.5).tolist()
@@ -68,7 +71,8 @@ class Semiring:
 class _Scaled(Semiring):
     """`LOG` with dense transitions as one matrix product, far faster for many states.
 
-    It is exact to rounding unless a state's every allowed predecessor is more than 60 nats behind the best state.
+    It is exact to rounding unless a state's every allowed predecessor is more than 60 nats behind
+    the best state.
     """
 
     def prepare(self, transitions: Array) -> list[Array]:

@@ -25,7 +25,8 @@ class Sequences:
       lengths: a sequence of length 0 is padding.
       max_length: static bound on `lengths`.
       max_frames: static bound on the sum of `lengths`.
-      is_loose: whether that bound is likely far too high, as it is for a subset of very uneven sequences.
+      is_loose: whether that bound is likely far too high, as it is for a subset of very uneven
+        sequences.
     """
 
     frames: Float[Array, "F D"]
@@ -40,7 +41,10 @@ class Sequences:
         return self.lengths.shape[-1]
 
     def take(self, rows: ArrayLike, distinct: bool = False) -> "Sequences":
-        """The sequences at `rows`. Promising that no row repeats gives a tighter bound, and so less work."""
+        """The sequences at `rows`.
+
+        Promising that no row repeats gives a tighter bound, and so less work.
+        """
         rows = jnp.asarray(rows)
         bound = len(rows) * self.max_length
         bound = min(bound, self.max_frames) if distinct else bound
@@ -64,7 +68,8 @@ def from_flat(frames: ArrayLike, lengths: ArrayLike, count: int | None = None, c
 
     Args:
       count: add empty sequences to reach this many.
-      coarse: round every size, the count too, up to a power of two, so that a compiled program is nearly always found.
+      coarse: round every size, the count too, up to a power of two, so that a compiled program is
+        nearly always found.
     """
     frames, lengths = np.asarray(frames), np.asarray(lengths, np.int32)
     if frames.ndim != 2 or lengths.sum() != len(frames):
@@ -89,7 +94,10 @@ def pack(sequences: Iterable[ArrayLike]) -> Sequences:
 
 
 def from_padded(frames: ArrayLike, lengths: ArrayLike | None = None) -> Sequences:
-    """Sequences from [N, T, D] frames, which may be traced. What lies past `lengths` [N] is never read."""
+    """Sequences from [N, T, D] frames, which may be traced.
+
+    What lies past `lengths` [N] is never read.
+    """
     frames = jnp.asarray(frames)
     chex.assert_rank(frames, 3, exception_type=ValueError)
     count, width, _ = frames.shape

@@ -15,7 +15,8 @@ from ssl_seq.runtime.devices import SEQUENCE_AXIS as AXIS
 def over_sequences(function: Callable, shared: Any, sequences: Sequences, per_sequence: Array | None) -> Array:
     """`function(shared, sequences, per_sequence)` [N, ...], split along the mesh's `AXIS` if there is one.
 
-    Each device holds all the frames. The gradient with respect to `shared` is summed over the devices.
+    Each device holds all the frames. The gradient with respect to `shared` is summed over the
+    devices.
     """
     mesh = jax.sharding.get_abstract_mesh()
     if AXIS not in mesh.auto_axes:

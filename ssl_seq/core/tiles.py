@@ -1,8 +1,9 @@
 """Lays a ragged batch out for the chain kernel.
 
-Sequences are sorted by length and dealt into the lanes of strips, and strips are stacked into chunks. Each chunk is
-cut along time into tiles of a few frames, as many as its longest sequence needs. One scan over the tiles then does
-work in proportion to the frames, whatever the lengths, on arrays that stay in cache and have the lanes last.
+Sequences are sorted by length and dealt into the lanes of strips, and strips are stacked into
+chunks. Each chunk is cut along time into tiles of a few frames, as many as its longest sequence
+needs. One scan over the tiles then does work in proportion to the frames, whatever the lengths, on
+arrays that stay in cache and have the lanes last.
 
 A strip holds sequences of one group, so that each can be scored under its own class alone.
 """
@@ -16,12 +17,16 @@ from jaxtyping import Array, Float, Int
 from ssl_seq.core.sequences import Sequences
 from ssl_seq.runtime.devices import on_cpu
 
-_STEPS = 8  # Frames per tile: the interval at which scores are renormalised and gradients checkpointed.
-_CPU_CELLS = 330_000  # Cells per step: enough for XLA to use several cores, few enough for the cache.
-_CPU_GROUPED_LANES = 1024  # One class's chain is too little work per lane to be worth several cores.
+# Frames per tile: the interval at which scores are renormalised and gradients checkpointed.
+_STEPS = 8
+# Cells per step: enough for XLA to use several cores, few enough for the cache.
+_CPU_CELLS = 330_000
+# One class's chain is too little work per lane to be worth several cores.
+_CPU_GROUPED_LANES = 1024
 _ACCELERATOR_CELLS = 32_000_000
 _MOST_PADDING = 16  # Times the frames.
-# A batch with so few cells in all is one chunk of long tiles: compiling costs it more than padding and memory do.
+# A batch with so few cells in all is one chunk of long tiles: compiling costs it more than padding
+# and memory do.
 _SMALL_CPU_CELLS, _SMALL_STEPS = 2_600_000, 48
 _EVEN_FILL = 0.7  # Sequences that fill less of their padded block than this go in narrower chunks.
 _UNEVEN_CPU_LANES = 320  # Those may be so wide, however few the sequences are.
@@ -40,7 +45,8 @@ class Layout(NamedTuple):
 class Tiles(NamedTuple):
     """The scan's inputs."""
 
-    frames: Float[Array, "tiles strips*steps*lanes D"]  # Or a pytree of such. With more axes, XLA would copy it.
+    # Or a pytree of such. With more axes, XLA would copy it.
+    frames: Float[Array, "tiles strips*steps*lanes D"]
     time: Int[Array, " tiles"]  # Of the tile's first step.
     lengths: Int[Array, "tiles strips lanes"]
     group: Int[Array, "tiles strips"] | None
@@ -59,7 +65,8 @@ def _aligned(lanes: int) -> int:
     """Rounded up to whole vectors, and to the 64 columns that a CPU's matrix product takes at a time."""
     unit = 1 if lanes < 8 else 8 if lanes <= 256 else 64
     lanes = unit * _ceil(lanes, unit)
-    return lanes + unit if lanes in (128, 256, 512) else lanes  # Rows of those sizes collide in the cache.
+    # Rows of those sizes collide in the cache.
+    return lanes + unit if lanes in (128, 256, 512) else lanes
 
 
 def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
@@ -87,7 +94,10 @@ def plan(sequences: Sequences, cells: int, groups: int = 1) -> Layout:
 
 
 def emits_by_tile(cells: int) -> bool:
-    """Whether to score a tile's `cells` at once. On a CPU, large tiles are faster scored inside each step."""
+    """Whether to score a tile's `cells` at once.
+
+    On a CPU, large tiles are faster scored inside each step.
+    """
     return not on_cpu() or cells <= 2 * _CPU_CELLS
 
 
@@ -121,7 +131,8 @@ def _schedule(sequences: Sequences, layout: Layout, longest: Array) -> tuple[Arr
     (groups, chunks, strips, lanes, steps, is_small), bound = layout, sequences.max_length
     if is_small:
         return jnp.zeros(_ceil(bound, steps), int), jnp.arange(0, bound, steps), jnp.zeros(1, int)
-    # Past a group's first, no strip is longer than the mean of the one before it. The same holds for chunks.
+    # Past a group's first, no strip is longer than the mean of the one before it. The same holds
+    # for chunks.
     rows = (sequences.max_frames // lanes + groups * bound) // strips + bound * (strips > 1)
     tiles = min(chunks * _ceil(bound, steps), (rows + chunks * (steps - 1)) // steps)
     needed = (longest + steps - 1) // steps

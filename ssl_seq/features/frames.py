@@ -1,4 +1,7 @@
-"""A list of fitted views, as one pure map from sequences to sequences. It is kept in the fitted model."""
+"""A list of fitted views, as one pure map from sequences to sequences.
+
+It is kept in the fitted model.
+"""
 
 from typing import Any, NamedTuple
 
@@ -34,10 +37,13 @@ class FittedView(NamedTuple):
 
 
 class FrameFeatures(NamedTuple):
-    """Each sequence becomes T frames of its views' channels, side by side. With no views it stays as it is.
+    """Each sequence becomes T frames of its views' channels, side by side.
+
+    With no views it stays as it is.
 
     Attributes:
-      log_length: the centre and scale of one last channel, the sequence's log length, if there is one.
+      log_length: the centre and scale of one last channel, the sequence's log length, if there is
+        one.
     """
 
     views: tuple[FittedView, ...] = ()

@@ -18,11 +18,13 @@ CHANNELS = (
 def marti_bunke(ink: np.ndarray) -> np.ndarray:
     """The features of each column, in the order of `CHANNELS`.
 
-    Positions run from 0 at the top to 1 at the bottom, and masses are shares of the height. Slopes are in pixels per
-    column. A blank column has its centre and contours at mid-height, and no slope is taken across it.
+    Positions run from 0 at the top to 1 at the bottom, and masses are shares of the height. Slopes
+    are in pixels per column. A blank column has its centre and contours at mid-height, and no slope
+    is taken across it.
 
     Args:
-      ink: [..., height, width] darkness from 0 to 1. The contours and transitions count a pixel from 0.5 up as ink.
+      ink: [..., height, width] darkness from 0 to 1. The contours and transitions count a pixel
+        from 0.5 up as ink.
 
     Returns:
       [..., width, 9] frames.

@@ -27,7 +27,10 @@ class Preparation:
     survey: Callable[[Sequences, tuple[int, ...], bool], Any] | None = None
 
     def __call__(self, pool: Sequences, key: Array, has_unlabeled: bool = True) -> Prepared:
-        """Needs a concrete pool. If every run will have all its labels, some of the work is left out."""
+        """Needs a concrete pool.
+
+        If every run will have all its labels, some of the work is left out.
+        """
         features = fit_features(self.views, pool, key)
         pool = features(pool)
         return Prepared(features, pool, self.survey and self.survey(pool, features.widths, has_unlabeled))

@@ -9,7 +9,8 @@ from jaxtyping import Array, ArrayLike, Float, Int
 
 from ssl_seq.core import Sequences, frame_index
 
-_LONG_PART = 2  # In frames. The middles of longer parts would alias with a period, and miss short events.
+# In frames. The middles of longer parts would alias with a period, and miss short events.
+_LONG_PART = 2
 _GOLDEN = 2654435769  # 2^32 over the golden ratio.
 
 
@@ -75,7 +76,10 @@ def sampled(batch: Sequences, windows: Float[Array, "T L"], outstanding: Array |
 
 
 def golden_fractions(numbers: Array) -> Array:
-    """The fractional parts of uint32 `numbers` over the golden ratio. They cover [0, 1) more evenly than draws."""
+    """The fractional parts of uint32 `numbers` over the golden ratio.
+
+    They cover [0, 1) more evenly than draws.
+    """
     return numbers * jnp.uint32(_GOLDEN) / 2.0**32
 
 

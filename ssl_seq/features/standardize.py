@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int, Real
 
-_FENCE = 4.0  # The bulk ends here. In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
+# The bulk ends here. In spans of a channel's central 99%: 20 standard deviations, for a Gaussian.
+_FENCE = 4.0
 _SAMPLE = 100_000
 _MANY = 0.05  # What this share of the sequences hold is signal, however few frames it fills.
 _TAIL_ROOM = 2.0  # How far past the bulk's bound such signal may lie, in multiples of that bound.
@@ -18,7 +19,8 @@ class Standardizer(NamedTuple):
     Attributes:
       center, scale: the median, and the reciprocal of the bulk's deviation.
       low, high: the bulk's bounds, as values of z.
-      low_slope, high_slope: the slopes past them. They are 0, which clips, unless many sequences go there.
+      low_slope, high_slope: the slopes past them. They are 0, which clips, unless many sequences go
+        there.
     """
 
     center: Float[np.ndarray, " D"]
@@ -33,7 +35,8 @@ class Standardizer(NamedTuple):
     ) -> Float[np.ndarray, "F D"]:
         """The standardised `frames`. NaN becomes the median."""
         result = np.empty(frames.shape, dtype)
-        block = max(1, 2**15 // frames.shape[1])  # Whole blocks as flat rows: numpy is slow along a short last axis.
+        # Whole blocks as flat rows: numpy is slow along a short last axis.
+        block = max(1, 2**15 // frames.shape[1])
         tiled = np.tile(np.stack(self), min(block, len(frames)))
         has_tails = np.any([self.low_slope, self.high_slope])
         for start in range(0, len(frames), block):
@@ -51,7 +54,10 @@ class Standardizer(NamedTuple):
 
 
 def _tail(values: np.ndarray, bound: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    """What is kept of the excess over `bound` >= 0. New sequences may reach twice as far as training ones."""
+    """What is kept of the excess over `bound` >= 0.
+
+    New sequences may reach twice as far as training ones.
+    """
     return np.clip(slope * (values - bound), 0, 2 * _TAIL_ROOM * bound)
 
 
@@ -69,9 +75,11 @@ def _tail_slope(peaks: np.ndarray, bound: float) -> float:
     excesses = np.sort(peaks[peaks > bound] - bound)
     if len(excesses) < max(2, _MANY * len(peaks)):
         return 0.0
-    if excesses[0] == excesses[-1]:  # One value, such as -9999 for a failed reading, loses nothing by clipping.
+    # One value, such as -9999 for a failed reading, loses nothing by clipping.
+    if excesses[0] == excesses[-1]:
         return 0.0
-    reach = excesses[-1 - int(np.ceil(_MANY * len(excesses)))]  # The very highest may be wild all the same.
+    # The very highest may be wild all the same.
+    reach = excesses[-1 - int(np.ceil(_MANY * len(excesses)))]
     return min(1.0, _TAIL_ROOM * bound / reach)
 
 
@@ -80,13 +88,15 @@ def _fit_channel(channel: np.ndarray, starts: np.ndarray) -> tuple[float, ...]:
     values = channel[~np.isnan(channel)]
     if len(values) == 0 or values.min() == values.max():
         return (0.0,) * len(Standardizer._fields)
-    center, low, high = _central_range(values)  # Unlike the mean, the median leaves small sequences their digits.
+    # Unlike the mean, the median leaves small sequences their digits.
+    center, low, high = _central_range(values)
     if low == high:  # A channel that seldom moves: its rare values are the signal.
         _, low, high = _central_range(values[values != center])
         low, high = min(low, center), max(high, center)
     span = high - low
     values = values[(values >= low - _FENCE * span) & (values <= high + _FENCE * span)]
-    unit = np.abs(values - center).max()  # Squares of very large or small values would overflow or vanish.
+    # Squares of very large or small values would overflow or vanish.
+    unit = np.abs(values - center).max()
     scale = 1 / (unit * ((values - center) / unit).std())
     low = (values.min() - span / 2 - center) * scale
     high = (values.max() + span / 2 - center) * scale
@@ -96,7 +106,9 @@ def _fit_channel(channel: np.ndarray, starts: np.ndarray) -> tuple[float, ...]:
 
 
 def fit_standardizer(frames: Real[np.ndarray, "F D"], lengths: Int[np.ndarray, " N"] | None = None) -> Standardizer:
-    """Fits to `frames`, which are sequences of these `lengths` laid end to end. A constant channel becomes zero.
+    """Fits to `frames`, which are sequences of these `lengths` laid end to end.
+
+    A constant channel becomes zero.
 
     Wild values that few sequences hold do not count, and will be clipped.
     """

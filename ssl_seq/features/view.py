@@ -24,7 +24,8 @@ class View:
 
     Attributes:
       name: what a model file knows it by.
-      fit: `fit(pool, key) -> params`, on concrete arrays. The params are an array, a dict of them, or None.
+      fit: `fit(pool, key) -> params`, on concrete arrays. The params are an array, a dict of them,
+        or None.
       apply: `apply(params, batch)` in JAX gives frames [N, any length, W], or vectors [N, W].
       standardize: whether the W channels are brought to one scale first.
       whitening: each principal axis is divided by this power of its variance.

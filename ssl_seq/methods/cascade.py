@@ -26,9 +26,11 @@ class CascadeState(NamedTuple):
     hmm: Hmm
     hcrf: Hcrf  # The supervised one.
     prior: Prior
-    objective: Float[Array, "*rounds"]  # The held-out labels' log-likelihood, with the shares' log prior.
+    # The held-out labels' log-likelihood, with the shares' log prior.
+    objective: Float[Array, "*rounds"]
     shares: Float[Array, "2"]  # Of the HCRF and the HMM.
-    held_out: Float[Array, "L C"]  # Each labeled sequence's logits, from an HCRF that did not see it.
+    # Each labeled sequence's logits, from an HCRF that did not see it.
+    held_out: Float[Array, "L C"]
 
 
 @config

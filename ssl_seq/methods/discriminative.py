@@ -39,7 +39,10 @@ def labeled_loss(options: DescentOptions, weights: Hcrf, labeled: Labeled, key: 
 def descend(
     options: DescentOptions, loss: Callable[[Params, Array], Array], start: Params, key: Array, count: int
 ) -> tuple[Params, Float[Array, " steps"]]:
-    """Minimises `loss` for `epochs` passes over `count` sequences. The objective at each step is minus it."""
+    """Minimises `loss` for `epochs` passes over `count` sequences.
+
+    The objective at each step is minus it.
+    """
     rate = _LEARNING_RATES[options.solver] if options.learning_rate is None else options.learning_rate
     steps = options.epochs * -(-count // minibatch_size(options, count))
     found, losses = minimize_with_losses(lambda x, key: loss(x, key) / count, start, key, steps, options.solver, rate)

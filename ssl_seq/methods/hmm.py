@@ -15,7 +15,10 @@ from ssl_seq.training.flat_start import even_statistics, pooled_prior
 
 
 class Pair(NamedTuple):
-    """The state of a method that carries nothing else. One that trains no HCRF keeps the mapped HMM there."""
+    """The state of a method that carries nothing else.
+
+    One that trains no HCRF keeps the mapped HMM there.
+    """
 
     hmm: Hmm
     hcrf: Hcrf

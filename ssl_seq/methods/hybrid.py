@@ -26,7 +26,8 @@ class Hybrid(HmmOptions, PoolOptions, DescentOptions, Method):
         joint_loss, conditional_loss = blend_losses(self, task, self.unlabeled_weight, start.prior)
 
         def both(shared: Hmm, gap: Hmm) -> tuple[Hmm, Hmm]:
-            # A tight coupling scales the gap down instead of the penalty up, which keeps the problem well conditioned.
+            # A tight coupling scales the gap down instead of the penalty up, which keeps the
+            # problem well conditioned.
             apart = optax.tree.add_scale(shared, jnp.maximum(self.coupling, 1) ** -0.5, gap)
             return displace(start.hmm, shared), displace(start.hmm, apart)
 

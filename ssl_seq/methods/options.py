@@ -1,4 +1,7 @@
-"""Options that several methods share, grouped by the function that reads them. They train nothing."""
+"""Options that several methods share, grouped by the function that reads them.
+
+They train nothing.
+"""
 
 import math
 

@@ -85,7 +85,8 @@ def refit_hmm(options: PoolOptions, task: Task, teacher: Partial, hmm: Hmm, prio
         nonlocal evidence
         total = expectations(weights, task.pool, own, prior.floor)
         for index, block in enumerate(task.blocks() if task.blocks else ()):
-            if index == len(streamed):  # Labeled on the first pass, which saves reading the blocks once more.
+            # Labeled on the first pass, which saves reading the blocks once more.
+            if index == len(streamed):
                 assignment, _, more = _teach_block(options, in_memory, block, teacher)
                 streamed.append(assignment)
                 evidence += more

@@ -1,4 +1,7 @@
-"""`ssl_hcrf`: a supervised HCRF that is anchored at the semi-supervised HMM. It is IHA's first round."""
+"""`ssl_hcrf`: a supervised HCRF that is anchored at the semi-supervised HMM.
+
+It is IHA's first round.
+"""
 
 from ssl_seq.methods.discriminative import fit_hcrf
 from ssl_seq.methods.hmm import Pair

@@ -27,7 +27,8 @@ class WeightedHcrf(HmmOptions, PoolOptions, HcrfOptions, Method):
 def _by_density(mapped_hmm: Hcrf, labeled: Labeled) -> Float[Array, " L"]:
     """w p(x)^(1 / T), scaled so that each class keeps its weight.
 
-    The density of whole sequences would put all weight on one, and compact classes would outweigh the others.
+    The density of whole sequences would put all weight on one, and compact classes would outweigh
+    the others.
     """
     sequences, labels, weights = labeled
     log_density = jax.nn.logsumexp(class_scores(mapped_hmm, sequences), 1) / sequences.lengths

@@ -18,7 +18,8 @@ class Hcrf(NamedTuple):
     chain: Chain
     constant: Float[Array, "C K"]
     linear: Float[Array, "C K D"]
-    quadratic: Float[Array, "C #K Q"]  # Q is D (D + 1) / 2, D or 1. A class's states may share one row.
+    # Q is D (D + 1) / 2, D or 1. A class's states may share one row.
+    quadratic: Float[Array, "C #K Q"]
 
     @property
     def is_tied(self) -> bool:
@@ -39,7 +40,9 @@ def emitter(weights: Hcrf) -> Partial:
 def class_scores(
     weights: Hcrf, batch: Sequences, classes: Int[Array, " N"] | None = None, semiring: Semiring = LOG
 ) -> Float[Array, "N *C"]:
-    """log sum_h exp w . features(x, y, h) (Soullard et al. 2013, Eq. 7). For a mapped HMM, log p(x, y).
+    """log sum_h exp w . features(x, y, h) (Soullard et al. 2013, Eq. 7).
+
+    For a mapped HMM, log p(x, y).
 
     Args:
       weights: w, for C classes.
@@ -60,7 +63,10 @@ def per_frame(scores: Float[Array, "N C"], batch: Sequences) -> Float[Array, "N 
 
 
 def frame_logits(weights: Hcrf, batch: Sequences) -> Float[Array, "N C"]:
-    """`class_scores` / T. Whole-sequence posteriors are 0 or 1, and so have no gradient to learn from."""
+    """`class_scores` / T.
+
+    Whole-sequence posteriors are 0 or 1, and so have no gradient to learn from.
+    """
     return per_frame(class_scores(weights, batch), batch)
 
 

@@ -19,7 +19,8 @@ class Hmm(NamedTuple):
     """C classes with K states each, over frames of D channels."""
 
     log_class_prior: Float[Array, " C"]
-    chain: Chain  # Log-probabilities of starts and transitions, and a fixed preference among the ends.
+    # Log-probabilities of starts and transitions, and a fixed preference among the ends.
+    chain: Chain
     means: Float[Array, "C K D"]
     covariances: Float[Array, "C #K ..."]  # Each [D, D], [D] or []. A class's states may share one.
 
@@ -29,7 +30,10 @@ class Hmm(NamedTuple):
 
 
 def to_hcrf(hmm: Hmm) -> Hcrf:
-    """The HCRF whose class scores are log p(x, y) (Soullard et al. 2013, Section 3). Differentiable."""
+    """The HCRF whose class scores are log p(x, y) (Soullard et al. 2013, Section 3).
+
+    Differentiable.
+    """
     chex.assert_shape(hmm.means, (*hmm.chain.start.shape, None))
     chex.assert_rank(hmm.covariances, {2, 3, 4})
     return Hcrf(hmm.log_class_prior, hmm.chain, *natural_weights(hmm.means, hmm.covariances))

@@ -1,4 +1,7 @@
-"""The folder in which commands keep compiled programs. Trouble with it may cost time, but is never the user's."""
+"""The folder in which commands keep compiled programs.
+
+Trouble with it may cost time, but is never the user's.
+"""
 
 import contextlib
 import os
@@ -17,7 +20,8 @@ def use_compilation_cache() -> None:
     """Keeps compiled programs in a folder private to the user, unless JAX_COMPILATION_CACHE_DIR names another."""
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        with contextlib.suppress(OSError, RuntimeError):  # Without a writable home, programs are only compiled anew.
+        # Without a writable home, programs are only compiled anew.
+        with contextlib.suppress(OSError, RuntimeError):
             folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ssl_seq"
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             jax.config.update("jax_compilation_cache_dir", str(folder))
@@ -28,7 +32,8 @@ def use_compilation_cache() -> None:
 def trim(folder: Path, size: int) -> None:
     """Deletes the programs that were used longest ago, until the rest fit in `size` bytes.
 
-    JAX's own bound reads the whole folder for each new program, and fails on entries that it did not stamp.
+    JAX's own bound reads the whole folder for each new program, and fails on entries that it did
+    not stamp.
     """
     entries = [(entry.stat(), entry) for entry in folder.glob("*-cache")]
     for status, entry in sorted(entries, key=lambda pair: -max(pair[0].st_atime, pair[0].st_mtime)):
@@ -38,7 +43,10 @@ def trim(folder: Path, size: int) -> None:
 
 
 def _heal_instead_of_warning(folder: str | None) -> None:
-    """JAX warns of an entry that it cannot read, and never replaces it. Once that is deleted, it writes a new one."""
+    """JAX warns of an entry that it cannot read, and never replaces it.
+
+    Once that is deleted, it writes a new one.
+    """
     show = warnings.showwarning
 
     def heal_or_show(message: Any, *arguments: Any, **keywords: Any) -> None:
@@ -47,7 +55,8 @@ def _heal_instead_of_warning(folder: str | None) -> None:
             show(message, *arguments, **keywords)
         elif folder and trouble[1] == "reading":
             with contextlib.suppress(OSError):
-                for entry in Path(folder).glob(f"{trouble[2]}-*-cache"):  # The warning names the program, not its key.
+                # The warning names the program, not its key.
+                for entry in Path(folder).glob(f"{trouble[2]}-*-cache"):
                     entry.unlink()
 
     warnings.filterwarnings("always", _TROUBLE)

@@ -84,7 +84,8 @@ def join_cluster() -> None:
 def join_hosts(coordinator: str, processes: int, process: int) -> None:
     """Likewise anywhere else. Process 0 listens on the `coordinator`'s ADDRESS:PORT."""
     host = coordinator.rpartition(":")[0]
-    # A host often resolves its own name to 127.0.1.1, which no other can reach. So only an address is bound.
+    # A host often resolves its own name to 127.0.1.1, which no other can reach. So only an address
+    # is bound.
     is_address = host == "localhost" or re.fullmatch(r"[\d.]+|\[.*\]", host)
     is_bound = is_address and "JAX_COORDINATOR_BIND_ADDRESS" not in os.environ
     jax.distributed.initialize(

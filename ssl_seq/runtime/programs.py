@@ -24,7 +24,10 @@ def jit(function: Callable, static: str | tuple[str, ...] = ()) -> Any:
 
 
 def is_crowded() -> bool:
-    """Whether Linux's table of memory maps is filling up. The compiler aborts the process once it is full."""
+    """Whether Linux's table of memory maps is filling up.
+
+    The compiler aborts the process once it is full.
+    """
     try:
         used = Path("/proc/self/maps").read_bytes().count(b"\n")
         return used > _CROWDED * int(Path("/proc/sys/vm/max_map_count").read_text())

@@ -26,7 +26,10 @@ def core_count() -> int:
 
 
 def thread_count() -> int:
-    """How many programs to run at once. Those on several devices must start in one order everywhere."""
+    """How many programs to run at once.
+
+    Those on several devices must start in one order everywhere.
+    """
     return core_count() if on_cpu() and device_count() == 1 else 1
 
 

@@ -41,5 +41,8 @@ class Classification:
 
 
 def make_classification(pool: Sequences, labels: ArrayLike, test: Sequences, test_labels: ArrayLike) -> Classification:
-    """From concrete labels, numbered from 0. A pool label of -1 is never revealed; a test label of -1 is never met."""
+    """From concrete labels, numbered from 0.
+
+    A pool label of -1 is never revealed; a test label of -1 is never met.
+    """
     return Classification(pool, jnp.asarray(labels), test, jnp.asarray(test_labels), int(np.max(labels)) + 1)

@@ -15,7 +15,8 @@ class Finished(NamedTuple):
 
     method: str
     runs: np.ndarray  # [R]
-    accuracies: dict[str, np.ndarray]  # For each reported model, [R, rounds + 1], or [R, 1] for the last round alone.
+    # For each reported model, [R, rounds + 1], or [R, 1] for the last round alone.
+    accuracies: dict[str, np.ndarray]
 
 
 class Interval(NamedTuple):
@@ -35,7 +36,10 @@ def collect(finished: Iterable[Finished]) -> Results:
 
 
 def interval(values: np.ndarray) -> Interval:
-    """Student's, of one value per run. For a paired difference, pass the difference of two methods' values."""
+    """Student's, of one value per run.
+
+    For a paired difference, pass the difference of two methods' values.
+    """
     from scipy.special import stdtrit  # It takes a tenth of a second to import.
 
     count = len(values)

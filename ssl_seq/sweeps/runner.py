@@ -92,7 +92,9 @@ def run_chunks(
     curves: bool = False,
     finished: Container[tuple[str, int]] = (),
 ) -> Iterator[Finished]:
-    """Yields results as they finish. Methods on the same problem train the stages that they share only once.
+    """Yields results as they finish.
+
+    Methods on the same problem train the stages that they share only once.
 
     Args:
       problems: for each method's name, the data in the form that it needs.

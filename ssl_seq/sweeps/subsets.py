@@ -10,7 +10,8 @@ def draw_subsets(
 ) -> np.ndarray:
     """[runs, C * per_class] rows of the pool, `per_class` from each class; None takes every labeled row.
 
-    A run's subset depends on the seed and its own number alone, and grows with `per_class` by adding rows.
+    A run's subset depends on the seed and its own number alone, and grows with `per_class` by
+    adding rows.
 
     Args:
       labels: [N] classes from 0, or -1 for a row that has no label to reveal.

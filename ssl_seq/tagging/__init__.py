@@ -1,4 +1,7 @@
-"""Everything about tokens, as pure functions and pytrees. The estimator is `ssl_seq.estimators.SequenceTagger`."""
+"""Everything about tokens, as pure functions and pytrees.
+
+The estimator is `ssl_seq.estimators.SequenceTagger`.
+"""
 
 from ssl_seq.core.n_best import n_best
 from ssl_seq.tagging.crf import Crf, Lattice, Tokens, lattice

@@ -1,4 +1,7 @@
-"""AdaGrad (Duchi et al. 2011) with dropout for a CRF. A step touches only the table rows of its own tokens."""
+"""AdaGrad (Duchi et al. 2011) with dropout for a CRF.
+
+A step touches only the table rows of its own tokens.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -15,8 +18,10 @@ from ssl_seq.tagging.windows import GAP, INNER, WIDTH, Tape
 
 WindowLoss = Callable[[Chain, Float[Array, "windows WIDTH K"], Int[Array, "windows WIDTH"]], Float[Array, ""]]
 _STRETCHES = 50  # Of steps, over which the loss is averaged. One step's is too noisy to read.
-_FLOOR = 1e-2  # The squared gradients start here, so that the first tiny gradient does not take a full step.
-# Dense weights start with plain gradient steps, which keep the order of principal axes. Neighbours' move less.
+# The squared gradients start here, so that the first tiny gradient does not take a full step.
+_FLOOR = 1e-2
+# Dense weights start with plain gradient steps, which keep the order of principal axes. Neighbours'
+# move less.
 _DENSE_RATES = 5 * np.array([[0.3], [1], [0.3]], np.float32)
 _DENSE_FLOORS = 1000 / np.array([[0.1], [1], [0.1]], np.float32)
 
@@ -26,7 +31,8 @@ class Schedule(NamedTuple):
     learning_rate: Array | float  # It falls to zero along a line, which does the work of averaging.
     dropout: Array | float
     dense_dropout: Array | float
-    rarity: Array | float  # A feature seen n times is also hidden with probability rarity / (rarity + n).
+    # A feature seen n times is also hidden with probability rarity / (rarity + n).
+    rarity: Array | float
 
 
 def adagrad(
@@ -102,7 +108,10 @@ def _batch(tokens: Tokens, slots: Array, counts: Array, plan: Schedule, tick: Ar
 
 
 def _step_rows(table: Array, squares: Array, rows: Array, values: Array, gradient: Array, rates: Array) -> tuple:
-    """Updates the `rows` [B, S] from the scores' `gradient` [B, K]. A row has one sum of squares."""
+    """Updates the `rows` [B, S] from the scores' `gradient` [B, K].
+
+    A row has one sum of squares.
+    """
     unchecked: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
     added = jnp.square(values) * jnp.square(gradient).sum(1, keepdims=True)
     squares = squares.at[rows].add(added, **unchecked)

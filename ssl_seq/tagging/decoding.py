@@ -19,7 +19,8 @@ class Decoder:
     Attributes:
       rules: `MASK` on what valid output never does.
       state_tags: each state's tag.
-      by_token: whether to pick the valid path with the most tokens expected right, rather than the likeliest path.
+      by_token: whether to pick the valid path with the most tokens expected right, rather than the
+        likeliest path.
       has_rules: whether `rules` forbids anything.
     """
 

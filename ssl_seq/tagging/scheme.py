@@ -33,7 +33,10 @@ def marks_spans(tags: Iterable[Hashable]) -> bool:
 
 
 class SpanState(NamedTuple):
-    """A tag's number, and whether its token is the first and the last of its span. An O is a span of its own."""
+    """A tag's number, and whether its token is the first and the last of its span.
+
+    An O is a span of its own.
+    """
 
     tag: int
     opens: bool
@@ -47,9 +50,11 @@ class Scheme:
     Attributes:
       tags: the tags, sorted.
       has_spans: whether they mark spans. If not, any tag may follow any other.
-      openers: the numbers of the I- and E- tags that may start a span, as in IOB1 and IOE2. B- and S- always do.
+      openers: the numbers of the I- and E- tags that may start a span, as in IOB1 and IOE2. B- and
+        S- always do.
       closers: the numbers of the B- and I- tags that may end one, as in IOB2. E- and S- always do.
-      split: whether a tag has a state for each of its places in a span, so that any scheme becomes BIOES.
+      split: whether a tag has a state for each of its places in a span, so that any scheme becomes
+        BIOES.
     """
 
     tags: list[Any]
@@ -126,7 +131,8 @@ class Scheme:
             [self._parsed[state.tag][1] == kind and self.tags[state.tag] != "O" for state in self._states]
         )
         fits = np.array([opens in (None, state.opens) and closes in (None, state.closes) for state in self._states])
-        # After a slip, such as a stray I-, the span is kept as CoNLL's scoring reads it, under another tag.
+        # After a slip, such as a stray I-, the span is kept as CoNLL's scoring reads it, under
+        # another tag.
         return next(chosen for chosen in (is_own & fits, is_kin & fits, is_own) if chosen.any()).tolist()
 
 
@@ -153,7 +159,8 @@ def free_chain(states: int) -> Chain:
 def find_scheme(names: list[Any], tags: np.ndarray, times: np.ndarray, split: bool) -> Scheme:
     """The scheme that the training `tags` [F], which number the `names`, obey: IOB2, IOB1, IOE2, BIOS, BIOES or none.
 
-    A tag may start or end a span if the tag set has no other for that, or if it commonly does so in training.
+    A tag may start or end a span if the tag set has no other for that, or if it commonly does so in
+    training.
     """
     if not marks_spans(names):
         return Scheme(names)
@@ -168,7 +175,8 @@ def find_scheme(names: list[Any], tags: np.ndarray, times: np.ndarray, split: bo
         must_open = "B" not in has and (role == "I" or "I" not in has or not roles & {"B", "S"})
         must_close = "E" not in has and (role == "I" or "I" not in has or not roles & {"E", "S"})
         if role in "IE" and opens[tag] and not must_open and "O" not in roles and not kind:
-            return Scheme(names)  # Bare letters that follow each other freely, such as B and E for buried and exposed.
+            # Bare letters that follow each other freely, such as B and E for buried and exposed.
+            return Scheme(names)
         openers += [tag] * (role in "IE" and (must_open or bool(opens[tag])))
         closers += [tag] * (role in "BI" and (must_close or bool(closes[tag])))
     scheme = Scheme(names, True, openers, closers, split=True)
@@ -176,7 +184,10 @@ def find_scheme(names: list[Any], tags: np.ndarray, times: np.ndarray, split: bo
 
 
 def _count_pairs(tags: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
-    """[count + 1, count + 1] how often each known tag follows each other. The last stands for a sentence's edge."""
+    """[count + 1, count + 1] how often each known tag follows each other.
+
+    The last stands for a sentence's edge.
+    """
     last = tags[np.roll(times, -1) == 0]
     before = np.concatenate([np.where(times == 0, count, np.roll(tags, 1)), last])
     after = np.concatenate([tags, np.full_like(last, count)])
@@ -187,7 +198,8 @@ def _count_pairs(tags: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
 def _common(parsed: list[tuple[str, str]], anywhere: np.ndarray, at_edges: np.ndarray) -> np.ndarray:
     """[tags] whether a tag is commonly at one end of a span, from how often it is there, and at a sentence's edge.
 
-    It is if it ends a fair share of its type's spans, or tags of its role do so for all spans or for the sentences.
+    It is if it ends a fair share of its type's spans, or tags of its role do so for all spans or
+    for the sentences.
     """
     roles, kinds = np.array(parsed).T
     anywhere, at_edges = anywhere[:-1] * (roles != "O"), at_edges[:-1]

@@ -11,7 +11,8 @@ from ssl_seq.tagging.scheme import UNKNOWN
 from ssl_seq.tagging.text import Text, as_column
 
 SentenceTags = Sequence[Hashable | None] | None
-_PUNCTUATION = "?"  # Some tag sets tag it as itself, which in a tagged sentence is no mark for an unknown tag.
+# Some tag sets tag it as itself, which in a tagged sentence is no mark for an unknown tag.
+_PUNCTUATION = "?"
 
 
 class Tags(NamedTuple):
@@ -38,7 +39,10 @@ class Tags(NamedTuple):
 
 
 def as_tags(tags: Iterable[SentenceTags], text: Text, marks: Marks | None = None) -> Tags:
-    """From one list of tags per sentence. What `marks` calls unlabeled is an unknown tag, or an untagged sentence."""
+    """From one list of tags per sentence.
+
+    What `marks` calls unlabeled is an unknown tag, or an untagged sentence.
+    """
     marks = marks or Marks()
     rows: list[Any] = list(tags)
     if len(rows) != len(text.lengths):

@@ -42,16 +42,21 @@ class Tagged(NamedTuple):
 
 
 class TaggingTask(NamedTuple):
-    """A pool of N sentences in F rows, of which L have tags. Runs that share a pool differ in `rows` and `key`."""
+    """A pool of N sentences in F rows, of which L have tags.
+
+    Runs that share a pool differ in `rows` and `key`.
+    """
 
     pool: Tokens
     rows: Int[Array, " L"]  # The sentences with tags: distinct, except for empty ones.
     states: Int[Array, " F"]  # The tokens' states. Only those of `rows` are read.
-    allowed: Bool[Array, "F K"] | None  # The states that each token may have, if `rows` are only partly tagged.
+    # The states that each token may have, if `rows` are only partly tagged.
+    allowed: Bool[Array, "F K"] | None
     weights: Float[Array, " N"]  # How much each sentence counts; 0 for an empty one.
     rules: Chain  # `MASK` on the starts, moves and ends that the states cannot make.
     is_outside: Bool[Array, " K"]  # Which state is the O of B/I/O tags.
-    tagged_size: Array  # About how many tokens `rows` hold. It sets the number of steps, so runs must share it.
+    # About how many tokens `rows` hold. It sets the number of steps, so runs must share it.
+    tagged_size: Array
     key: Array
 
     @property
@@ -93,7 +98,10 @@ class TaggingTask(NamedTuple):
 def make_task(
     pool: Tokens, text: Text, tags: Tags, scheme: Scheme, key: Array, weights: ArrayLike | None = None
 ) -> TaggingTask:
-    """The task in which every sentence with a known tag is tagged. `pool` holds the features of `text`."""
+    """The task in which every sentence with a known tag is tagged.
+
+    `pool` holds the features of `text`.
+    """
     count, known = len(text.lengths), tags.known_counts(text)
     rows = np.flatnonzero(known)
     # With nothing untagged, the rows are the whole pool, which is how `has_untagged` tells.

@@ -27,8 +27,10 @@ class Text(NamedTuple):
 
     lengths: np.ndarray
     columns: list[Column]
-    dicts: list[Mapping[str, Any]] | None = None  # The tokens themselves, if they are feature dicts.
-    numbers: np.ndarray | None = None  # [N] the sentences' places in the caller's text, if this is a part of it.
+    # The tokens themselves, if they are feature dicts.
+    dicts: list[Mapping[str, Any]] | None = None
+    # [N] the sentences' places in the caller's text, if this is a part of it.
+    numbers: np.ndarray | None = None
 
     @property
     def times(self) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Minibatches without padding: short windows on the sentences laid end to end, with a gap after each.
 
-A gap is a token that must take an extra state, whose moves carry the chain's start and end weights. A window's first
-and last tokens are held at their tags, so its loss is the exact likelihood of its inner tags given those around them
-(a composite likelihood). Every step has one small shape, whatever the sentences' lengths.
+A gap is a token that must take an extra state, whose moves carry the chain's start and end weights.
+A window's first and last tokens are held at their tags, so its loss is the exact likelihood of its
+inner tags given those around them (a composite likelihood). Every step has one small shape,
+whatever the sentences' lengths.
 """
 
 import dataclasses
@@ -23,7 +24,10 @@ Slots = Int[Array, "windows WIDTH"]
 
 
 class Tape(NamedTuple):
-    """The `slots` hold token rows and gaps. The weight of those before `places[i]` is the share `shares[i]`."""
+    """The `slots` hold token rows and gaps.
+
+    The weight of those before `places[i]` is the share `shares[i]`.
+    """
 
     slots: Int[Array, " S"]
     places: Int[Array, " N+1"]
@@ -38,7 +42,8 @@ class Tape(NamedTuple):
 
 def make_tape(sentences: Sequences, weights: Float[Array, " N"]) -> Tape:
     """Of the sentences with positive `weights`."""
-    order = jnp.argsort(weights)  # A window runs on into the next sentence, which should weigh the same.
+    # A window runs on into the next sentence, which should weigh the same.
+    order = jnp.argsort(weights)
     lengths = jnp.where(weights > 0, sentences.lengths + 1, 0)[order]
     size = sentences.max_frames + sentences.count
     owner, time, is_slot = frame_index(dataclasses.replace(sentences, lengths=lengths, max_frames=size))

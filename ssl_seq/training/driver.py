@@ -37,15 +37,28 @@ def fit(method: Method, task: Any, call: Callable = operator.call) -> Any:
 def fit_streamed(
     method: Method, task: Task, blocks: Callable[[], Iterable[Sequences]], call: Callable = operator.call
 ) -> Any:
-    """What `fit` gives when the sequences of `blocks()` join the pool. They are read once for each EM step.
+    """What `fit` gives when the sequences of `blocks()` join the pool.
 
-    Only a class and a weight are kept for each; with the strategy all_classes, a weight for every class.
+    They are read once for each EM step.
+
+    Only a class and a weight are kept for each; with the strategy all_classes, a weight for every
+    class.
     """
     if not method.can_stream:
         raise ValueError("Only ssl_hmm, ssl_hcrf and iha can stream, and without unlabeled_weight or settle.")
 
     def on_host(stage: Method, task: Task, start: Any) -> Any:
-        return run_stage(stage, task._replace(blocks=blocks), start, on_host=True)[0]
+        was_read = False
+
+        def watched_blocks() -> Iterable[Sequences]:
+            nonlocal was_read
+            was_read = True
+            return blocks()
+
+        state, _ = run_stage(stage, task._replace(blocks=watched_blocks), start, on_host=True)
+        if not was_read:  # A subclass's own step may look at the task's pool alone.
+            raise ValueError(f"{type(stage).__name__} cannot stream: its steps never read the unlabeled blocks.")
+        return state
 
     def run(program: Callable, stage: Method, *arguments: Any) -> Any:
         return call(on_host if stage.step_count else program, stage, *arguments)

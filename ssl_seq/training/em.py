@@ -1,4 +1,6 @@
-"""Weighted MAP EM. The E-step is the gradient of the class scores with respect to the HCRF's weights.
+"""Weighted MAP EM.
+
+The E-step is the gradient of the class scores with respect to the HCRF's weights.
 
 Statistics therefore have the shape of an `Hcrf`: counts of classes, starts, transitions and ends,
 and each state's count, sum of frames and sum of quadratic features. So does the prior, which is
@@ -24,11 +26,15 @@ from ssl_seq.models import Hcrf, Hmm, class_scores, to_hcrf
 from ssl_seq.runtime.programs import jit
 
 Statistics = Hcrf
-_TINY = 1e-6  # Of a frame: what a state that nothing visits falls back on when the prior is switched off.
+# Of a frame: what a state that nothing visits falls back on when the prior is switched off.
+_TINY = 1e-6
 
 
 class Assignment(NamedTuple):
-    """How much each sequence counts toward each class. Naming one class for each scores one chain, not C."""
+    """How much each sequence counts toward each class.
+
+    Naming one class for each scores one chain, not C.
+    """
 
     weights: Float[Array, "N *C"]  # [N] if `classes` is given
     classes: Int[Array, " N"] | None = None
@@ -57,7 +63,10 @@ class Prior(NamedTuple):
 
 
 def blur(weights: Hcrf, variance: Array | float) -> Hcrf:
-    """Weights that score a frame by its mean score under added noise. EM on them floors variances, yet ascends."""
+    """Weights that score a frame by its mean score under added noise.
+
+    EM on them floors variances, yet ascends.
+    """
     noise = identity_features(weights.quadratic.shape[-1], weights.linear.shape[-1])
     return weights._replace(constant=weights.constant + variance * (weights.quadratic * noise).sum(-1))
 
@@ -127,10 +136,14 @@ def _log_frequencies(counts: Array, log_pseudo_counts: Array) -> Array:
 
 
 def log_prior(hmm: Hmm, prior: Prior, weights: Hcrf | None = None) -> Float[Array, ""]:
-    """log p(parameters), up to a constant. Passing `weights`, the mapped `hmm`, saves mapping it again."""
+    """log p(parameters), up to a constant.
+
+    Passing `weights`, the mapped `hmm`, saves mapping it again.
+    """
     weights = to_hcrf(hmm) if weights is None else weights
     size = weights.quadratic.shape[-1]
-    peak = weights.constant + 0.5 * (weights.linear * hmm.means).sum(-1)  # The log-density at the mean.
+    # The log-density at the mean.
+    peak = weights.constant + 0.5 * (weights.linear * hmm.means).sum(-1)
     spread = prior.covariance_frames * prior.moments
     spread += prior.mean_frames * outer_features(hmm.means - prior.means, size)
     total = (prior.covariance_frames * peak).sum() + (weights.quadratic * spread).sum()

@@ -11,8 +11,10 @@ from ssl_seq.core.topology import is_allowed
 from ssl_seq.training.em import Prior, Statistics
 from ssl_seq.training.task import Labeled
 
-_MEAN_FRAMES = 0.1  # Enough to give an unvisited state its class's mean, too little to move a visited one.
-_BLOCK_NUMBERS = 2_000_000  # The quadratic features of all frames at once could be 30 times the data.
+# Enough to give an unvisited state its class's mean, too little to move a visited one.
+_MEAN_FRAMES = 0.1
+# The quadratic features of all frames at once could be 30 times the data.
+_BLOCK_NUMBERS = 2_000_000
 
 
 def even_statistics(labeled: Labeled, chain: Chain, kind: str, floor: Array | float) -> Statistics:

@@ -18,7 +18,9 @@ def make_methods(
     registry: Mapping[str, type[M]],
     suggested: Mapping[str, Any] | None = None,
 ) -> dict[str, M]:
-    """Each method by name, with those of the `options` that it has. One that none of them has is an error.
+    """Each method by name, with those of the `options` that it has.
+
+    One that none of them has is an error.
 
     Args:
       wanted: names in the `registry`, or methods.

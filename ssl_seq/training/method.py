@@ -30,7 +30,8 @@ class Method:
     """
 
     starts_from: ClassVar["type[Method] | None"] = None
-    reports: ClassVar[tuple[str, ...]] = ("hcrf",)  # The state's fields that are models. The last predicts.
+    # The state's fields that are models. The last predicts.
+    reports: ClassVar[tuple[str, ...]] = ("hcrf",)
     is_calibrated: ClassVar[bool] = False  # Whether its scores per frame are logits already.
 
     @property

@@ -74,7 +74,8 @@ def _lbfgs(
         value, gradient = value_and_grad(params, state=state)
         losses = jnp.where(jnp.arange(steps) == optax.tree.get(state, "count"), value, losses)
         updates, state = optimizer.update(gradient, state, params, value=value, grad=gradient, value_fn=loss)
-        gain = value - optax.tree.get(state, "value")  # NaN fails both comparisons, so a bad step is dropped.
+        # NaN fails both comparisons, so a bad step is dropped.
+        gain = value - optax.tree.get(state, "value")
         params = optax.tree.where(gain > 0, optax.apply_updates(params, updates), params)
         return params, state, losses, gain > tolerance * jnp.abs(value)
 

@@ -40,7 +40,10 @@ def options_of(method: Any, record: type) -> dict[str, Any]:
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def config(cls: type[T]) -> type[T]:
-    """Makes a frozen dataclass and a pytree. Float fields are leaves, so a new value needs no compilation."""
+    """Makes a frozen dataclass and a pytree.
+
+    Float fields are leaves, so a new value needs no compilation.
+    """
     if not hasattr(cls, "__post_init__"):
         cls.__post_init__ = _check_options  # type: ignore[attr-defined]
     cls = dataclasses.dataclass(frozen=True, kw_only=True)(cls)
@@ -52,7 +55,8 @@ def config(cls: type[T]) -> type[T]:
         return [getattr(record, name) for name in traced], tuple(getattr(record, name) for name in static)
 
     def unflatten(fixed: tuple, leaves: Any) -> T:
-        record = object.__new__(cls)  # JAX rebuilds pytrees around placeholders, which the checks would refuse.
+        # JAX rebuilds pytrees around placeholders, which the checks would refuse.
+        record = object.__new__(cls)
         vars(record).update(zip([*static, *traced], [*fixed, *leaves], strict=True))
         return record
 

@@ -28,7 +28,10 @@ class Labeled(NamedTuple):
 
 
 class Task(NamedTuple):
-    """A pool of N sequences, of which L are labeled. Runs that share a pool differ in a row of indices and a key."""
+    """A pool of N sequences, of which L are labeled.
+
+    Runs that share a pool differ in a row of indices and a key.
+    """
 
     pool: Sequences
     rows: Int[Array, " L"]  # Distinct rows of the pool.
@@ -37,7 +40,8 @@ class Task(NamedTuple):
     weights: Float[Array, " N"]  # How much each sequence counts.
     key: Array
     shared: Any = None  # What the method's `preparation` computed from the pool alone.
-    blocks: Callable[[], Iterable[Sequences]] | None = None  # More unlabeled sequences; see `fit_streamed`.
+    # More unlabeled sequences; see `fit_streamed`.
+    blocks: Callable[[], Iterable[Sequences]] | None = None
 
     @property
     def class_count(self) -> int:
@@ -84,7 +88,8 @@ def make_task(
     """A task in which the distinct `rows` [L] of the pool have `labels` [L].
 
     Args:
-      allowed: [N, C] partial labels: the classes that each unlabeled sequence may have. By default, all.
+      allowed: [N, C] partial labels: the classes that each unlabeled sequence may have. By default,
+        all.
       weights: [N] sample weights. By default, one. A label of weight 0 says nothing.
       shared: what the method's `preparation` computed from the pool.
     """

@@ -160,3 +160,16 @@ def test_a_view_of_any_length_is_brought_to_the_others(length):
     np.testing.assert_allclose(
         ramp.frames(None, batch)[0, :, 0], (np.arange(12) + 0.5) / 12, atol=0.51 / min(length, 12)
     )
+
+
+def test_a_subclass_streams_only_if_its_step_reads_the_blocks():
+    @ssl_seq.config
+    class Idle(SslHmm):
+        def step(self, task, state):
+            return state
+
+    streamed = SequenceClassifier(FixedFrequencies(states=3)).fit(X, Y, unlabeled=TEST)
+    in_memory = SequenceClassifier(FixedFrequencies(states=3)).fit(X, Y)
+    assert np.abs(streamed.model_.hmm.means - in_memory.model_.hmm.means).max() > 0.01
+    with pytest.raises(ValueError, match="Idle cannot stream"):
+        SequenceClassifier(Idle(states=3)).fit(X, Y, unlabeled=TEST)

@@ -19,7 +19,10 @@ _WHITENING = 1 / 8
 
 
 def _random_filters(random: np.random.Generator, groups: int, channels: int) -> Float[np.ndarray, "G taps*D M"]:
-    """M Gaussian filters for each of G dilations. Each reads a few channels, and most sum to zero."""
+    """M Gaussian filters for each of G dilations.
+
+    Each reads a few channels, and most sum to zero.
+    """
     count = _FILTERS // groups
     taps = random.normal(size=(groups, _TAPS, channels, count))
     taps -= taps.mean(1, keepdims=True) * (random.random((groups, 1, 1, count)) < _ZERO_SUM_SHARE)

@@ -35,7 +35,10 @@ class DictIndex:
     scales: dict[str, float]
 
     def sparse(self, entries: Entries, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and the values of each token's features, [slots, F]. A spare slot has the value 0."""
+        """The rows and the values of each token's features, [slots, F].
+
+        A spare slot has the value 0.
+        """
         slots = np.arange(len(entries.tokens)) - np.searchsorted(entries.tokens, entries.tokens)
         rows = np.zeros((slots.max(initial=0) + 1, count), np.int32)
         values = np.zeros(rows.shape, np.float32)

@@ -1,6 +1,7 @@
 """Dense token features learnt without tags: the posteriors of several unsupervised HMMs, compressed.
 
-A token gets three blocks: its own posteriors, their mean over its word's uses, and the mean of its word's neighbours'.
+A token gets three blocks: its own posteriors, their mean over its word's uses, and the mean of its
+word's neighbours'.
 """
 
 import dataclasses
@@ -15,7 +16,8 @@ from ssl_seq.tagging.features.word_classes import Counts, Observed, class_poster
 from ssl_seq.tagging.features.word_vectors import cluster, word_vectors
 from ssl_seq.tagging.text import Column, Lexicon, Text, bucket, padded
 
-_HMMS, _STATES, _ROUNDS = 6, 80, 12  # The HMMs have one size, so that they share one compiled program.
+# The HMMs have one size, so that they share one compiled program.
+_HMMS, _STATES, _ROUNDS = 6, 80, 12
 _BLOCKS = (144, 3.0), (56, 3.0), (48, 1.5)  # The axes that each block keeps, and its mean length.
 _START_DOUBT = 0.1  # What a word's first posterior leaves to the other clusters.
 _NEIGHBOUR_AXES = 48
@@ -64,7 +66,10 @@ class PoolFeatures:
     neighbours: np.ndarray
 
     def __call__(self, text: Text) -> np.ndarray:
-        """[F, D] for a text outside the pool. Each token is added to its word's means, as the pool's tokens were."""
+        """[F, D] for a text outside the pool.
+
+        Each token is added to its word's means, as the pool's tokens were.
+        """
         observed, count = self.vocabulary.observe(text), text.lengths.sum()
         posteriors = np.concatenate([np.asarray(class_posteriors(hmm, observed))[:count] for hmm in self.hmms], 1)
         words = _word_numbers(observed)[:count]
@@ -125,7 +130,10 @@ def _around(features: np.ndarray, text: Text) -> np.ndarray:
 
 
 def _projection(rows: np.ndarray, count: int, length: float) -> Projection:
-    """On the `count` principal axes. The root mean square is `length`, or less if the text was short."""
+    """On the `count` principal axes.
+
+    The root mean square is `length`, or less if the text was short.
+    """
     variances, axes = principal_axes(rows - rows.mean(0), count)
     scale = length * (len(rows) / _SAMPLE / max(float(variances.sum()), 1e-3)) ** 0.5
     return Projection(rows.mean(0), scale * axes)

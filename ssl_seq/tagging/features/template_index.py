@@ -10,7 +10,8 @@ import numpy as np
 from ssl_seq.tagging.features.templates import MAX_OFFSET, SPELLINGS, Part, Template
 from ssl_seq.tagging.text import Lexicon, Text
 
-_EDGES = [f"_B{offset:+d}" for offset in range(-MAX_OFFSET, MAX_OFFSET + 1)]  # CRF++'s values outside a sentence.
+# CRF++'s values outside a sentence.
+_EDGES = [f"_B{offset:+d}" for offset in range(-MAX_OFFSET, MAX_OFFSET + 1)]
 _LARGEST_TABLE = 2**20  # A template with fewer possible features than this needs no search.
 
 
@@ -20,7 +21,8 @@ class TemplateIndex:
 
     Attributes:
       lexicons: the known values of each view of each column.
-      features: for each template, [known features, parts] the values' numbers, in the order of their keys.
+      features: for each template, [known features, parts] the values' numbers, in the order of
+        their keys.
     """
 
     templates: list[Template]
@@ -113,7 +115,10 @@ def _radixes(template: Template, lexicons: dict[str, Lexicon]) -> list[int]:
 
 
 def _keys(template: Template, lexicons: dict[str, Lexicon], parts: list[np.ndarray]) -> np.ndarray:
-    """The parts as the digits of one number. Past 64 bits it wraps around, and odd radixes make that a hash."""
+    """The parts as the digits of one number.
+
+    Past 64 bits it wraps around, and odd radixes make that a hash.
+    """
     keys = np.zeros(1, np.int64)
     for radix, part in zip(_radixes(template, lexicons), parts, strict=True):
         keys = keys * radix + part
@@ -126,7 +131,8 @@ def _finder(known: np.ndarray, possible: int) -> Callable[[np.ndarray], np.ndarr
         table = np.zeros(possible, np.int32)
         table[known] = 1 + np.arange(len(known))
         return table.take
-    return functools.partial(_search, np.append(known, -1))  # Unlike a closure, this can be pickled.
+    # Unlike a closure, this can be pickled.
+    return functools.partial(_search, np.append(known, -1))
 
 
 def _search(padded: np.ndarray, keys: np.ndarray) -> np.ndarray:

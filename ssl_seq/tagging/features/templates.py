@@ -22,7 +22,8 @@ class Part(NamedTuple):
         return f"{'x' if self.view == 'text' else self.view}[{self.offset},{self.column}]"
 
 
-Template = tuple[Part, ...]  # Each combination of its parts' values is a feature. With no parts, it is the bias.
+# Each combination of its parts' values is a feature. With no parts, it is the bias.
+Template = tuple[Part, ...]
 WORD: Template = (Part(0, 0),)
 
 

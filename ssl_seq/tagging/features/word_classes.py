@@ -1,8 +1,9 @@
 """Unsupervised HMMs over words, fitted by leave-one-out EM.
 
-Plain EM lets a rare word keep whatever state it starts in, since its emissions are estimated from itself. Here a
-token's own posterior is taken out of the counts that score it, so its state comes from its word's other uses, its
-neighbours and its suffixes. A word seen once is scored just as an unseen word will be.
+Plain EM lets a rare word keep whatever state it starts in, since its emissions are estimated from
+itself. Here a token's own posterior is taken out of the counts that score it, so its state comes
+from its word's other uses, its neighbours and its suffixes. A word seen once is scored just as an
+unseen word will be.
 """
 
 import functools
@@ -18,7 +19,8 @@ from ssl_seq.tagging.crf import Lattice
 
 _WORD_PRIOR = 2.0  # How many uses of a word its suffixes are worth.
 _SUFFIX_PRIOR = 3.0  # How many words with a suffix the next shorter suffix is worth.
-_WORD_POWER = 0.9  # Softer posteriors show which states are alike, which makes them better features.
+# Softer posteriors show which states are alike, which makes them better features.
+_WORD_POWER = 0.9
 _MOVE_PRIOR = 0.1
 
 

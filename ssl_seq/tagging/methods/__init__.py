@@ -1,1 +1,4 @@
-"""The taggers, one file each. Later ones call the free functions of `crf`, `hmm` and `local_crf`."""
+"""The taggers, one file each.
+
+Later ones call the free functions of `crf`, `hmm` and `local_crf`.
+"""

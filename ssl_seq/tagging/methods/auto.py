@@ -18,13 +18,17 @@ from ssl_seq.tagging.task import TaggingTask
 from ssl_seq.tagging.windows import INNER, make_tape, target_loss
 from ssl_seq.training import config, option, option_like
 
-_FULL_MARGIN, _LEAST_MARGIN = 12_000, 0.5  # With more tagged tokens the margin shrinks, down to this share.
+# With more tagged tokens the margin shrinks, down to this share.
+_FULL_MARGIN, _LEAST_MARGIN = 12_000, 0.5
 _TAGGING_PASSES = 3
-_KEPT_EMISSIONS = 0.5  # Their share in the final weights, beside a student that has learnt from them.
+# Their share in the final weights, beside a student that has learnt from them.
+_KEPT_EMISSIONS = 0.5
 _WINDOWS = 16
-_STUDY_DROPOUTS = 0.3, 0.6  # Sparse and dense: the student must find the teacher's tags from less than it saw.
+# Sparse and dense: the student must find the teacher's tags from less than it saw.
+_STUDY_DROPOUTS = 0.3, 0.6
 _TAGGED_BOOST = 5.0  # How much more a tagged sentence counts for the student.
-_FULL_REVISION = 10_000  # With fewer tagged tokens, the student's last pass over them takes smaller steps.
+# With fewer tagged tokens, the student's last pass over them takes smaller steps.
+_FULL_REVISION = 10_000
 
 
 @config
@@ -81,7 +85,8 @@ def _teach(options: AutoTagger, task: TaggingTask, targets: Float[Array, "F K"])
     dropouts = options.dropout, options.dense_dropout, options.rarity
     revision = Schedule(steps(options.epochs * task.tagged_size), gentle_rate, *dropouts)
 
-    def learn(crf: Crf, is_study: Array) -> tuple[Crf, Array]:  # In a loop, so that the solver is compiled once.
+    # In a loop, so that the solver is compiled once.
+    def learn(crf: Crf, is_study: Array) -> tuple[Crf, Array]:
         tape = make_tape(task.pool.sentences, _TAGGED_BOOST * task.tagged_weights + is_study * task.untagged_weights)
         return adagrad(loss, crf, task.pool, [tape], _WINDOWS, optax.tree.where(is_study, study, revision), task.key)
 

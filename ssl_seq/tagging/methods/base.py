@@ -20,7 +20,8 @@ class TextPreparation:
 
     needs: Needs = Needs(features=True)
     splits_spans: bool = False  # Whether B/I/O tags become BIOES states.
-    decodes_marginals: bool = False  # Whether, unless spans are split, each token gets its likeliest tag.
+    # Whether, unless spans are split, each token gets its likeliest tag.
+    decodes_marginals: bool = False
 
     def __call__(
         self, text: Text, tags: Tags, template: str | None, seed: int, is_tagged: np.ndarray | None = None

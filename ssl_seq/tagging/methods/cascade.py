@@ -22,9 +22,11 @@ _STEPS, _RATE = 40, 0.03
 
 class CascadeTaggerState(NamedTuple):
     crf: Crf
-    objective: Float[Array, "*rounds"]  # The held-out tags' log-likelihood, with the weights' log prior.
+    # The held-out tags' log-likelihood, with the weights' log prior.
+    objective: Float[Array, "*rounds"]
     supervised: Crf
-    held_out: Float[Array, "F K"]  # The tagged tokens' scores, from CRFs that did not see their sentences.
+    # The tagged tokens' scores, from CRFs that did not see their sentences.
+    held_out: Float[Array, "F K"]
     beliefs: Lattice  # The combination's, over the pool.
 
 

@@ -20,7 +20,8 @@ from ssl_seq.training import config, option
 from ssl_seq.training.minimize import minimize_with_losses
 
 _MANY_SENTENCES = 1000
-_FEW_WINDOWS, _MANY_WINDOWS = 8, 32  # In a step, with fewer tagged sentences than that and with more.
+# In a step, with fewer tagged sentences than that and with more.
+_FEW_WINDOWS, _MANY_WINDOWS = 8, 32
 _SHARED_CURVATURE, _SPARSE_CURVATURE = 0.01, 0.05  # About what one use adds to a weight's.
 
 

@@ -58,7 +58,10 @@ def sentence_weights(options: UntaggedOptions, task: TaggingTask) -> Float[Array
 
 
 def recount_hmm(options: UntaggedOptions, task: TaggingTask, prior: TagHmm, beliefs: Lattice) -> HmmState:
-    """A step of EM on any model's `beliefs` over the pool. The objective is their weighted log Z, given the tags."""
+    """A step of EM on any model's `beliefs` over the pool.
+
+    The objective is their weighted log Z, given the tags.
+    """
     log_total, counts = expected_counts(task.constrain(beliefs), task.pool, sentence_weights(options, task))
     return _estimate(task, prior, counts, log_total)
 
