@@ -1,8 +1,10 @@
 """Sequences in a numpy `.npz` archive."""
 
 import io
+import math
 import tokenize
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -20,12 +22,36 @@ Arrays = dict[str, np.ndarray]
 _UNREADABLE = ValueError, TypeError, SyntaxError, tokenize.TokenError, OverflowError, MemoryError
 
 
-def read_arrays(path: Path) -> Arrays:
-    """Every array of an archive, whose size is checked before anything is unpacked."""
+def read_npz(path: Path, options: ReadOptions) -> Corpus:
+    """An unchecked corpus. Too many frames are refused by their header, before they are unpacked."""
+
+    def check(name: str, member: IO[bytes]) -> None:
+        shape = _stated_shape(member) if name in ("X.npy", "frames.npy") else ()
+        if len(shape) == 3:
+            channels = shape[1 if options.time_axis == 2 else 2]
+        else:
+            channels = shape[1] if len(shape) == 2 and name == "frames.npy" else 1
+        check_size(math.prod(shape) // max(channels, 1), channels)
+
+    return corpus_from_arrays(read_arrays(path, check), options)
+
+
+def _stated_shape(file: IO[bytes]) -> tuple[int, ...]:
+    """Empty for a header that is not the usual one, which is left to `read_npy`."""
+    try:
+        return np.lib.format.read_array_header_1_0(file)[0] if np.lib.format.read_magic(file) == (1, 0) else ()
+    except _UNREADABLE:
+        return ()
+
+
+def read_arrays(path: Path, check: Callable[[str, IO[bytes]], None] = lambda name, member: None) -> Arrays:
+    """Every array of an archive, whose size and members are checked before anything is unpacked."""
     try:
         with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive:
             check_unpacked_size(sum(member.file_size for member in archive.infolist()))
             names = [name for name in archive.namelist() if name.endswith(".npy")]
+            for name in names:
+                check(name, archive.open(name))
             return {name.removesuffix(".npy"): read_npy(archive.open(name), name) for name in names}
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise ValueError(f"it is damaged or not an .npz archive ({error})") from None

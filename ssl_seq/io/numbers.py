@@ -41,12 +41,13 @@ def to_floats(columns: list[pd.Series], options: ReadOptions, advice: str = "") 
 
 
 def joined_floats(columns: list[pd.Series], options: ReadOptions) -> np.ndarray:
-    """The columns' numbers, end to end. Thousands of columns of text are read far faster as one."""
-    if all(isinstance(cells.array, pd.arrays.ArrowStringArray) for cells in columns):
+    """The columns' numbers, end to end. Thousands of Arrow columns are read far faster as one."""
+    if all(isinstance(cells.array, pd.arrays.ArrowExtensionArray) for cells in columns):
         chunks = [chunk for cells in columns for chunk in cells.array.__arrow_array__().chunks]
-        joined = pd.Series(pd.arrays.ArrowStringArray(pa.chunked_array(chunks)))
-        with contextlib.suppress(ValueError):  # A cell that is at fault needs its own column.
-            return to_floats([joined], options)[0]
+        # Columns of several types, or a cell that is at fault, need a column at a time.
+        with contextlib.suppress(ValueError, pa.ArrowTypeError):
+            joined = type(columns[0].array)(pa.chunked_array(chunks))
+            return to_floats([pd.Series(joined)], options)[0]
     return np.concatenate(to_floats(columns, options))
 
 

@@ -36,4 +36,5 @@ def _plain(column: pa.ChunkedArray) -> pd.arrays.ArrowExtensionArray:
     kind = getattr(column.type, "storage_type", column.type)
     if pa.types.is_decimal(kind) and kind.scale:  # Whole ones may be ids too long for a float.
         kind = pa.float64()
-    return pd.arrays.ArrowExtensionArray(column.cast(_PLAIN_TYPES.get(kind, kind)))
+    kind = _PLAIN_TYPES.get(kind, kind)
+    return pd.arrays.ArrowExtensionArray(column if kind == column.type else column.cast(kind))

@@ -6,7 +6,7 @@ from ssl_seq.io.arff import parse_arff
 from ssl_seq.io.checks import checked
 from ssl_seq.io.corpus import Corpus
 from ssl_seq.io.files import PathLike, format_suffix, naming, read_text
-from ssl_seq.io.npz import corpus_from_arrays, read_arrays
+from ssl_seq.io.npz import read_npz
 from ssl_seq.io.options import FORMATS, ReadOptions
 from ssl_seq.io.ts import parse_ts
 from ssl_seq.io.ucr import looks_like_ucr, parse_ucr
@@ -33,7 +33,7 @@ def _read(path: Path, options: ReadOptions) -> Corpus:
         return read_folder(path, options)
     file_format = options.format or _format_from_name(path)
     if file_format == "npz":
-        return corpus_from_arrays(read_arrays(path), options)
+        return read_npz(path, options)
     if file_format != "parquet":
         text = read_text(path, options.encoding)
         is_ucr = file_format == "tsv" and not options.format and looks_like_ucr(text)

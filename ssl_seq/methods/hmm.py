@@ -1,5 +1,6 @@
 """`hmm`: one HMM per class, from the labeled sequences alone."""
 
+import functools
 from typing import NamedTuple
 
 import jax
@@ -41,8 +42,9 @@ def fit_hmm(options: HmmOptions, labeled: Labeled, class_count: int) -> Pair:
     statistics = even_statistics(labeled, chain, options.covariance, floor)
     prior = pooled_prior(statistics, chain, options.prior_frames * sequences.frames.shape[1], floor)
     hmm = m_step(statistics, prior, options.covariance)
-    own = Assignment(weights, labels)
-    hmm, objective = iterate_em(hmm, lambda hcrf: expectations(hcrf, sequences, own, floor), prior, options.em_steps)
+    expect = functools.partial(expectations, batch=sequences, assignment=Assignment(weights, labels), floor=floor)
+    hmm, objective = iterate_em(hmm, expect, prior, options.em_steps, with_objective=True)
+    assert objective is not None
     return Pair(hmm, to_hcrf(hmm), prior, objective)
 
 

@@ -18,6 +18,7 @@ from ssl_seq.io.timing import Timing, fit_timing, retimed
 from ssl_seq.methods.hmm import SupervisedHmm
 from ssl_seq.methods.options import states_for
 from ssl_seq.methods.registry import METHODS
+from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.models import Hmm, per_frame
 from ssl_seq.predictor.classifier import Classifier, misfits, standardized
 from ssl_seq.predictor.digests import sequence_digests
@@ -130,7 +131,7 @@ def _score_pool(method: Method, task: Task, state: Any) -> tuple[Any, Array, Arr
     if not (isinstance(getattr(state, "hmm", None), Hmm) and hasattr(scorer, "experts")):
         return scorer, scores, None
     sample = np.random.default_rng(0).permutation(pool.count)[:_MOST_HELD_OUT]
-    if method.reports[-1] == "hmm":  # Then these are the HMM's scores, which saves compiling them twice.
+    if type(method) in (SupervisedHmm, SslHmm):  # Then these are the HMM's scores, which saves compiling them twice.
         return scorer, scores, -scores[sample].max(1)
     return scorer, scores, misfits(state.hmm, scorer, pool.take(sample, distinct=True))
 

@@ -164,17 +164,23 @@ def fit_em(hmm: Hmm, batch: Sequences, assignment: Assignment, prior: Prior, ste
 
 
 def iterate_em(
-    hmm: Hmm, expect: Callable[[Hcrf], tuple[Array, Statistics]], prior: Prior, steps: int, on_host: bool = False
-) -> tuple[Hmm, Float[Array, " steps"]]:
+    hmm: Hmm,
+    expect: Callable[[Hcrf], tuple[Array, Statistics]],
+    prior: Prior,
+    steps: int,
+    with_objective: bool = False,
+    on_host: bool = False,
+) -> tuple[Hmm, Float[Array, " steps"] | None]:
     """EM with any way to `expect` the statistics: the HMM, and the objective at the start of each step."""
 
-    def step(hmm: Hmm, _: Array) -> tuple[Hmm, Array]:
+    def step(hmm: Hmm, _: Array) -> tuple[Hmm, Array | None]:
         weights = _to_hcrf(hmm)
         likelihood, statistics = expect(weights)
-        return _m_step(statistics, prior, hmm.covariance_kind), likelihood + _log_prior(hmm, prior, weights)
+        objective = likelihood + log_prior(hmm, prior, weights) if with_objective else None
+        return _m_step(statistics, prior, hmm.covariance_kind), objective
 
     return scan_steps(step, hmm, steps, on_host)
 
 
 # Steps on the host would otherwise run one operation at a time.
-_to_hcrf, _m_step, _log_prior = jit(to_hcrf), jit(m_step, static="kind"), jit(log_prior)
+_to_hcrf, _m_step = jit(to_hcrf), jit(m_step, static="kind")

@@ -61,10 +61,19 @@ def test_a_vast_view_is_refused_before_it_is_copied():
         as_corpus([vast[0]] * 10**5)
 
 
-def test_an_archive_that_claims_a_vast_array(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("X.npy", "w") as member:
-        np.lib.format.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": (10**12, 1)})
-    with pytest.raises(ValueError, match="X.npy is cut short"):
+@pytest.mark.parametrize(
+    ("name", "shape", "message"),
+    [
+        ("y.npy", (10**12, 1), "y.npy is cut short"),
+        ("X.npy", (10**4, 10**4), "100,000,000 frames is over the limit"),
+        ("X.npy", (10**4, 10**4, 2), "100,000,000 frames is over the limit"),
+        ("frames.npy", (10**8, 2), "100,000,000 frames is over the limit"),
+    ],
+)
+def test_an_archive_that_claims_a_vast_array(tmp_path, name, shape, message):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open(name, "w") as member:
+        np.lib.format.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    with pytest.raises(ValueError, match=message):
         read_sequences(tmp_path / "a.npz")
 
 
