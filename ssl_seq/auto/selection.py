@@ -4,7 +4,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from ssl_seq.auto.geometry import Geometry
+from ssl_seq.auto.survey import Survey
+from ssl_seq.core import matmul
+from ssl_seq.core.pca import principal_axes
 
 _NOISE = 0.1
 _SMOOTHING_STEPS = 8
@@ -12,14 +14,16 @@ _RANK = 128
 
 
 def choose_rows(
-    geometry: Geometry, is_labeled: Bool[Array, " N"], doubt: Float[Array, " N"], count: int
+    survey: Survey, is_labeled: Bool[Array, " N"], doubt: Float[Array, " N"], count: int
 ) -> Int[Array, " count"]:
     """Rows, best first, by greedy variance reduction in a Gaussian process over the pool.
 
     The next row r has the largest sum_n doubt_n cov(n, r)^2 / (var(r) + noise). The process's
-    kernel is the embedding's, smoothed along the graph, so a label informs its own cluster.
+    kernel is that of the frames' summaries, smoothed along the graph, so a label informs its own cluster.
     """
-    graph, points = geometry.graph.averaging(), geometry.embedding[:, :_RANK]
+    graph, embedding = survey.graph, survey.ridges[0].embedding
+    assert graph is not None
+    points = matmul(embedding, principal_axes(embedding, _RANK)[1])
     points = lax.fori_loop(0, _SMOOTHING_STEPS, lambda _, x: (x + graph.gather(x)) / 2, points)
     points = points * lax.rsqrt(jnp.square(points).sum(1, keepdims=True) + 1e-12)
 

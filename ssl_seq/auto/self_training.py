@@ -1,155 +1,133 @@
-"""Steps 3 and 4: pseudo-labels from a pool's geometry.
-
-A cross-fitted ridge and the graph take turns.
-"""
+"""Steps 4 to 6: rounds of pseudo-labelling, under two readings of how common the classes are."""
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float
 
-from ssl_seq.auto.geometry import Geometry
-from ssl_seq.auto.graph import LEAST_POSTERIOR, spread_labels
+from ssl_seq.auto.geometry import measure_again
+from ssl_seq.auto.graph import Graph
 from ssl_seq.auto.recipe import RECIPE
+from ssl_seq.auto.voices import Anchors, Scores, fit_chorus
 from ssl_seq.training import Task
 from ssl_seq.training.calibration import lead, sharpness_for
-from ssl_seq.training.folds import class_folds, class_sizes, rank_within
-from ssl_seq.training.ridge import balanced, fit_ridge, squared_error
+from ssl_seq.training.folds import can_be_held_out
 
-Scores = Float[Array, "N C"]
+_LEAST_POSTERIOR = 1e-3  # Added before a log is taken, so that no one step rules a class out.
 
 
-class Guess(NamedTuple):
+class _Reading(NamedTuple):
+    """Its arrays get a first axis of two: classes that are about even, and classes of any sizes."""
+
+    is_free: Array
+    scores: Scores  # A running mean over the rounds.
     posteriors: Scores
-    # How hard the classes were pulled toward their shares among the labels.
-    firmness: Float[Array, ""]
-    # How badly each round's ridge predicted the labels that it had not seen.
-    misfits: Float[Array, " rounds"]
-
-
-def self_train_both_ways(
-    task: Task, geometry: Geometry, rounds: int, smoothing: float, evidence: float
-) -> tuple[Guess, Scores]:
-    """A guess with classes about as common as among the labels, or else of any sizes; and the supervised scores.
-
-    The second wins if the first overrules the labels' own verdicts far more, and is harder to
-    learn. Chance alone makes the difference larger the fewer labels there are.
-    """
-    supervised = _supervised_scores(task, geometry.embedding)
-    pool_size = task.unlabeled_weights.sum()
-    firm = jnp.clip(RECIPE.firmness_per_sequence * pool_size / task.class_count, RECIPE.loose, RECIPE.firm)
-    choices = jnp.stack([firm, RECIPE.loose]).astype(task.weights.dtype)
-    guesses = lax.map(lambda firmness: self_train(task, geometry, firmness, rounds, smoothing, supervised), choices)
-    is_overruled = guesses.posteriors.argmax(-1) != task.constrain(supervised).argmax(1)
-    overruled = (task.unlabeled_weights / (pool_size + 1e-12) * is_overruled).sum(1)
-    last_misfit = guesses.misfits[:, -1] if rounds else 1.0
-    even_strain, free_strain = overruled + RECIPE.misfit_strain * jnp.log(last_misfit + 1e-3)
-    is_skewed = even_strain - free_strain > evidence / len(task.rows) ** 0.5
-    return jax.tree.map(lambda x: jnp.where(is_skewed, x[1], x[0]), guesses), supervised
+    misfit: Float[Array, ""]
 
 
 def self_train(
-    task: Task, geometry: Geometry, firmness: Array, rounds: int, smoothing: float, supervised: Scores | None = None
-) -> Guess:
-    """Self-training in which no sequence votes for itself, since its scores come from the other folds."""
-    embedding, graph = geometry.embedding, geometry.graph.averaging()
-    supervised = _supervised_scores(task, embedding) if supervised is None else supervised
-    spread = smoothing / RECIPE.spread_smoothing * spread_labels(task, geometry.graph, task.labeled.weights)
+    task: Task, anchors: Anchors, supervised: Scores, rounds: int, smoothing: float, evidence: float, second_pass: bool
+) -> tuple[Scores, Float[Array, " rounds"]]:
+    """The pool's posteriors, and each round's misfit.
 
-    def infer(scores: Scores, spread_share: Array) -> Scores:
-        own = _balance(task, RECIPE.sharpening * _scaled(scores), firmness)
-
-        def smooth(_: Array, posteriors: Scores) -> Scores:
-            mixed = (1 - smoothing) * own + smoothing * graph.gather(posteriors)
-            return jnp.where(task.is_labeled[:, None], own, mixed)
-
-        smoothed = lax.fori_loop(0, RECIPE.smoothing_steps, smooth, own)
-        logits = RECIPE.sharpening * jnp.log(smoothed + LEAST_POSTERIOR) + spread_share * spread
-        return _balance(task, logits, firmness)
-
-    def refit(posteriors: Scores, learned: Scores, index: Array) -> tuple[Scores, Array]:
-        kept = RECIPE.first_kept_share + (1 - RECIPE.first_kept_share) * index / rounds
-        weights = confident_weights(task, posteriors, kept, RECIPE.round_label_weight)
-        targets, weights = balanced(posteriors.argmax(1), weights, task.class_count)
-        folds = jax.random.randint(jax.random.fold_in(task.key, index), weights.shape, 0, RECIPE.folds)
-        unseen = _cross_fit(embedding, targets, weights, folds, task.is_labeled, RECIPE.round_penalty)
-        learned = jnp.where(index == 0, _scaled(unseen), (learned + _scaled(unseen)) / 2)
-        return learned, squared_error(unseen, targets, weights)
-
-    def one_round(carry: tuple[Scores, Scores], index: Array) -> tuple[tuple[Scores, Scores], Array]:
-        _, learned = carry
-        spread_share = jnp.where(index == 0, 1, RECIPE.later_spread_share)
-        posteriors = infer(learned + RECIPE.supervised_share * supervised, spread_share)
-        done = learned, jnp.zeros((), learned.dtype)
-        learned, misfit = lax.cond(index < rounds, lambda: refit(posteriors, learned, index), lambda: done)
-        return (posteriors, learned), misfit
-
-    zeros = jnp.zeros_like(supervised)
-    (posteriors, _), misfits = lax.scan(one_round, (zeros, zeros), jnp.arange(rounds + 1))
-    return Guess(posteriors, firmness, misfits[:rounds])
-
-
-def confident_weights(task: Task, posteriors: Scores, share: Array | float, label_weight: float) -> Float[Array, " N"]:
-    """The posterior of its class for the surest `share` of each class, and zero for the rest."""
-    labels = posteriors.argmax(1)
-    rank = rank_within(labels, lead(jnp.log(posteriors + 1e-30)))
-    is_kept = rank < share * jnp.bincount(labels, length=task.class_count)[labels]
-    return task.weights * jnp.where(task.is_labeled, label_weight, is_kept * posteriors.max(1))
-
-
-def supervised_posteriors(task: Task, embedding: Float[Array, "N R"], scores: Scores) -> Scores:
-    """The supervised `scores` as probabilities, calibrated on labels that are left out in turn."""
-    targets, weights = balanced(task.labels, task.labeled.weights, task.class_count)
-    folds = class_folds(task.labels, weights, RECIPE.folds)
-    unseen = _cross_fit(embedding[task.rows], targets, weights, folds, False, RECIPE.supervised_penalty)
-    has_company = class_sizes(task.labels, weights, task.class_count) > 1
-    sharpness = sharpness_for(_scaled(unseen), targets * has_company)
-    sharpness = jnp.where(has_company.any(), sharpness, RECIPE.one_label_sharpness)
-    return jax.nn.softmax(task.constrain(sharpness * scores))
-
-
-def _supervised_scores(task: Task, embedding: Float[Array, "N R"]) -> Scores:
-    """From a ridge classifier that has seen the labeled sequences alone."""
-    targets, weights = balanced(task.labels, task.labeled.weights, task.class_count)
-    penalty, steps = RECIPE.supervised_penalty, RECIPE.supervised_steps
-    ridge = fit_ridge(embedding[task.rows], targets, weights[:, None], penalty, steps)
-    return _scaled(ridge(embedding))
-
-
-def _scaled(scores: Scores) -> Scores:
-    return RECIPE.usual_lead * scores / (lead(scores).mean() + 1e-9)
-
-
-def _balance(task: Task, logits: Scores, firmness: Array) -> Scores:
-    """Posteriors whose class shares are drawn toward the labels' own: Sinkhorn's iteration, softened.
-
-    Each class's odds are multiplied by (wanted / drawn)^(firmness / (1 + firmness)).
+    In a round the voices score every sequence from the others' posteriors. The scores become new
+    posteriors, a little sharper each time, which are then smoothed along the graph.
     """
-    odds = jnp.where(task.allowed, jax.nn.softmax(task.constrain(logits)) + 1e-20, 0)
-    counts = class_sizes(task.labels, task.labeled.weights, task.class_count) + RECIPE.class_pseudo_count
-    wanted = (task.weights.sum() * counts / counts.sum()).astype(odds.dtype)
+    supervised, first_graph = _scaled(task, supervised), task.shared.graph
+    first_shares = _class_shares(task, supervised)
+
+    def begin(is_free: Array) -> _Reading:
+        posteriors = _balance(task, RECIPE.first_sharpness * supervised, first_shares, is_free)
+        return _Reading(is_free, supervised, posteriors, jnp.zeros((), posteriors.dtype))
+
+    def advance(reading: _Reading, graph: Graph, index: Array) -> _Reading:
+        chorus = fit_chorus(task, reading.posteriors, anchors)
+        scores = _scaled(task, chorus.corrected)
+        scores = jnp.where(index == 0, scores, (reading.scores + scores) / 2)
+        # Left to themselves, a class's share and its pseudo-labels would feed each other.
+        latest = _class_shares(task, chorus.corrected + chorus.mean)
+        shares = first_shares**RECIPE.share_memory * latest ** (1 - RECIPE.share_memory)
+        sharpness = RECIPE.first_sharpness + (RECIPE.last_sharpness - RECIPE.first_sharpness) * (index + 1) / rounds
+        own = _balance(task, sharpness * scores, shares, reading.is_free)
+        smoothed = jnp.log(graph.smooth(own, task.is_labeled, smoothing) + _LEAST_POSTERIOR)
+        posteriors = _balance(task, RECIPE.sharpening * smoothed, shares, reading.is_free)
+        return _Reading(reading.is_free, scores, posteriors, chorus.misfit)
+
+    def merged(readings: _Reading) -> _Reading:
+        belief = _belief_in_skew(task, readings.posteriors, supervised, evidence)
+        return jax.tree.map(lambda x: (1 - belief) * x[0] + belief * x[1], readings)
+
+    def one_round(carry: tuple[_Reading, Graph], index: Array) -> tuple[tuple[_Reading, Graph], Array]:
+        readings, graph = carry
+        if second_pass:
+            is_due = index == rounds // 2
+            graph = lax.cond(is_due, lambda: measure_again(task, merged(readings).posteriors), lambda: graph)
+        both = first_graph.joined(graph) if second_pass else graph
+        readings = jax.vmap(advance, (0, None, None))(readings, both, index)
+        return (readings, graph), readings.misfit
+
+    start = jax.vmap(begin)(jnp.array([False, True]))
+    (readings, _), misfits = lax.scan(one_round, (start, first_graph), jnp.arange(rounds))
+    guess = merged(readings._replace(misfit=misfits.T))
+    return guess.posteriors, guess.misfit
+
+
+def supervised_posteriors(task: Task, anchors: Anchors, scores: Scores, left_out: Float[Array, "A C"]) -> Scores:
+    """The supervised `scores` as probabilities, calibrated on labels that are `left_out` in turn."""
+    is_tried = can_be_held_out(anchors.targets.argmax(1), anchors.is_used, task.class_count)
+    unit = RECIPE.usual_lead / (lead(left_out).mean() + 1e-9)
+    sharpness = sharpness_for(unit * left_out, anchors.targets * is_tried[:, None])
+    sharpness = jnp.where(is_tried.any(), sharpness, RECIPE.one_label_sharpness)
+    return jax.nn.softmax(task.constrain(sharpness * _scaled(task, scores)))
+
+
+def _belief_in_skew(
+    task: Task, posteriors: Float[Array, "2 N C"], supervised: Scores, evidence: float
+) -> Float[Array, ""]:
+    """How far to believe the second reading, that the classes are uneven.
+
+    If they are, evening them overrules many more of the labels' own verdicts than leaving them
+    does. Chance alone makes that difference larger the fewer labels there are.
+    """
+    weights = task.unlabeled_weights / (task.unlabeled_weights.sum() + 1e-12)
+    is_overruled = posteriors.argmax(-1) != task.constrain(supervised).argmax(1)
+    even, free = (weights * is_overruled).sum(1)
+    # A class's first label says nothing of its spread.
+    spare_labels = jnp.maximum(jnp.count_nonzero(task.labeled.weights) - task.class_count, 0)
+    return jax.nn.sigmoid((even - free - evidence * (1 + spare_labels) ** -0.5) / RECIPE.skew_doubt)
+
+
+def _scaled(task: Task, scores: Scores) -> Scores:
+    return RECIPE.usual_lead * scores / (jnp.mean(lead(scores), where=task.weights > 0) + 1e-9)
+
+
+def _class_shares(task: Task, scores: Scores) -> Float[Array, " C"]:
+    """Of the unlabeled sequences, each in its best class. A class has one more sequence's worth in all."""
+    is_best = jax.nn.one_hot(task.constrain(scores).argmax(1), task.class_count, dtype=scores.dtype)
+    weights = task.unlabeled_weights
+    prior = weights.sum() / (jnp.count_nonzero(weights) + 1e-12) / task.class_count + 1e-12
+    counts = (weights[:, None] * is_best).sum(0) + prior
+    return counts / counts.sum()
+
+
+def _balance(task: Task, logits: Scores, shares: Float[Array, " C"], is_free: Array) -> Scores:
+    """Posteriors whose unlabeled rows are drawn toward the `shares`, or else even ones: Sinkhorn's iteration.
+
+    Each class's odds are multiplied by (wanted / drawn)^firmness. A small pool is uneven by
+    chance, so the pull on it is weaker.
+    """
+    odds = jnp.where(task.allowed, jax.nn.softmax(task.constrain(logits)) + 1e-12, 0)
+    weights, count = task.unlabeled_weights, jnp.count_nonzero(task.unlabeled_weights)
+    weights = weights / (weights.sum() + 1e-30)
+    wanted = jnp.where(is_free, shares / shares.sum(), 1 / task.class_count)
+    firmness = (jnp.where(is_free, 1, RECIPE.even_firmness) * count / (count + task.class_count)).astype(odds.dtype)
 
     def rescale(_: Array, factors: Array) -> Array:
-        drawn = (odds * (task.weights / (odds * factors).sum(1))[:, None]).sum(0)
-        return (wanted / (drawn + 1e-12)) ** (firmness / (1 + firmness))
+        drawn = (odds * (weights / (odds * factors).sum(1))[:, None]).sum(0)
+        factors = (wanted / (drawn + 1e-12)) ** firmness
+        return factors / factors.max()
 
     odds = odds * lax.fori_loop(0, RECIPE.balancing_steps, rescale, jnp.ones_like(wanted))
     return odds / odds.sum(1, keepdims=True)
-
-
-def _cross_fit(
-    features: Float[Array, "N R"],
-    targets: Scores,
-    weights: Float[Array, " N"],
-    folds: Int[Array, " N"],
-    always: Bool[Array, " N"] | bool,
-    penalty: float,
-) -> Scores:
-    """Each row's scores from a ridge that saw only the other folds, and the rows marked `always`."""
-    count, classes = targets.shape
-    is_seen = ((jnp.arange(RECIPE.folds)[:, None] != folds) | always).T
-    weights = jnp.repeat(weights[:, None] * is_seen, classes, 1)
-    ridge = fit_ridge(features, jnp.tile(targets, RECIPE.folds), weights, penalty, RECIPE.round_steps)
-    return ridge(features).reshape(count, RECIPE.folds, classes)[jnp.arange(count), folds]

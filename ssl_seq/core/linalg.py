@@ -17,6 +17,13 @@ eigh = sequential_vmap(lambda matrix: tuple(jnp.linalg.eigh(matrix)))
 orthonormalize = sequential_vmap(lambda matrix: jnp.linalg.qr(matrix)[0])
 
 
+@sequential_vmap
+def inverse_cholesky(matrix: Float[Array, "D D"]) -> Float[Array, "D D"]:
+    """The lower triangular M with M' M = matrix^-1."""
+    identity = jnp.eye(len(matrix), dtype=matrix.dtype)
+    return jax.scipy.linalg.solve_triangular(jnp.linalg.cholesky(matrix), identity, lower=True)
+
+
 def matmul(a: Array, b: Array) -> Array:
     """In full precision. Accelerators would otherwise round float32 to a few bits."""
     return jnp.matmul(a, b, precision="highest")

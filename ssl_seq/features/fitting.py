@@ -1,6 +1,7 @@
 """Fits a list of views on a sample of a concrete pool."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ssl_seq.core import Sequences, round_up
 from ssl_seq.core.pca import principal_axes
 from ssl_seq.features.frames import FittedView, FrameFeatures, Reading
 from ssl_seq.features.sampling import Sampled, sampled, triangular_windows
+from ssl_seq.features.vectors import Vectors, described, fit_vector_view
 from ssl_seq.features.view import View, draw_sample, like_frames, measure_sample, pool_lengths, samples_of
 from ssl_seq.features.views import Features, as_views
 from ssl_seq.models import project
@@ -28,8 +30,16 @@ _project, _sampled = jit(project), jit(sampled)
 
 def fit_features(features: Features, pool: Sequences, key: Array) -> FrameFeatures:
     """The `features`, a list of views or their names, for standardised sequences like those of `pool`."""
-    if not (views := as_views(features)):
-        return FrameFeatures()
+    return fit_views(as_views(features), pool, key, keeps_vectors=False)[0]
+
+
+def fit_views(
+    views: tuple[View, ...], pool: Sequences, key: Array, keeps_vectors: bool
+) -> tuple[FrameFeatures, Vectors]:
+    """The features, and the pool's vectors from the views that give those, if they are kept as such."""
+    if not views:
+        return FrameFeatures(), ()
+    pool = described(pool, ())
     lengths, (rows, _) = pool_lengths(pool), draw_sample(pool, key)
     typical = int(np.median(lengths))
     count = typical if typical <= _FRAMES else min(round_up(typical), _MOST_SAMPLES)
@@ -39,12 +49,15 @@ def fit_features(features: Features, pool: Sequences, key: Array) -> FrameFeatur
     read = dataclasses.replace(read, frames=_project(pool, channels).frames)
 
     pairs = [(view, like_frames(pool, view.fit(read, key))) for view in views]
-    described = measure_sample(_view_frames, pairs, read, rows)
-    fitted = tuple(_projected(*pair, frames) for pair, frames in zip(pairs, described, strict=True))
+    is_kept = [keeps_vectors and view.gives_vectors(params, read) for view, params in pairs]
+    wholes = [fit_vector_view(*pair, read) for pair in itertools.compress(pairs, is_kept)]
+    pairs = [pair for pair, kept in zip(pairs, is_kept, strict=True) if not kept]
+    frames = measure_sample(_view_frames, pairs, read, rows)
+    fitted = tuple(_projected(*pair, own) for pair, own in zip(pairs, frames, strict=True))
     logs = np.log(lengths)
-    log_length = like_frames(pool, np.array([logs.mean(), 1 / (logs.std() + _LEAST_LOG_LENGTH_SPREAD)]))
-    reading = Reading(channels, windows, outstanding)
-    return like_frames(pool, FrameFeatures(fitted, reading, log_length if len(views) > 1 else None))
+    log_length = np.array([logs.mean(), 1 / (logs.std() + _LEAST_LOG_LENGTH_SPREAD)]) if len(pairs) > 1 else None
+    features = FrameFeatures(fitted, Reading(channels, windows, outstanding), log_length, tuple(x for x, _ in wholes))
+    return like_frames(pool, features), tuple(x for _, vectors in wholes for x in vectors)
 
 
 def _view_frames(pairs: list[tuple[View, Any]], batch: Sampled) -> list[Array]:

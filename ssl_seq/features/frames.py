@@ -11,6 +11,7 @@ from jaxtyping import Array, Float
 
 from ssl_seq.core import Sequences, from_padded, matmul
 from ssl_seq.features.sampling import Sampled, sampled
+from ssl_seq.features.vectors import VectorView, described, vectors_of
 from ssl_seq.features.view import View
 from ssl_seq.models import project
 from ssl_seq.runtime.devices import on_cpu
@@ -44,11 +45,13 @@ class FrameFeatures(NamedTuple):
     Attributes:
       log_length: the centre and scale of one last channel, the sequence's log length, if there is
         one.
+      vector_views: their vectors go beside the frames, before any that the batch came with.
     """
 
     views: tuple[FittedView, ...] = ()
     reading: Reading | None = None
     log_length: Float[Array, "2"] | None = None
+    vector_views: tuple[VectorView, ...] = ()
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -74,7 +77,7 @@ def _transform(features: FrameFeatures, batch: Sequences) -> Sequences:
     """A block of sequences at a time, and none for padding."""
     assert features.reading is not None
     channels, windows, outstanding = features.reading
-    read = sampled(project(batch, channels), windows, outstanding)
+    read = sampled(project(described(batch, ()), channels), windows, outstanding)
     numbers = windows.shape[1] * max(_NUMBERS_PER_SAMPLE, _NUMBERS_PER_CHANNEL * channels.shape[1])
     most = max(1, (_CPU_NUMBERS if on_cpu() else _ACCELERATOR_NUMBERS) // numbers)
     blocks = -(-batch.count // most)
@@ -88,4 +91,5 @@ def _transform(features: FrameFeatures, batch: Sequences) -> Sequences:
         return lax.cond(block.lengths.any(), lambda: _describe(features, block), lambda: empty)
 
     frames = lax.map(unless_padding, rows).reshape(-1, *shape[1:])[: batch.count]
-    return from_padded(frames, jnp.where(batch.lengths > 0, len(windows), 0))
+    vectors = tuple(x for view in features.vector_views for x in view(read)) + vectors_of(batch)
+    return described(from_padded(frames, jnp.where(batch.lengths > 0, len(windows), 0)), vectors)

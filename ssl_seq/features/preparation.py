@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from jax import Array
 
 from ssl_seq.core import Sequences
-from ssl_seq.features.fitting import fit_features
+from ssl_seq.features.fitting import fit_views
+from ssl_seq.features.vectors import described, vectors_of
 from ssl_seq.features.view import View
 
 
@@ -25,12 +26,14 @@ class Preparation:
 
     views: tuple[View, ...] = ()
     survey: Callable[[Sequences, tuple[int, ...], bool], Any] | None = None
+    keeps_vectors: bool = False  # Else a view's vectors become frames that never change.
 
     def __call__(self, pool: Sequences, key: Array, has_unlabeled: bool = True) -> Prepared:
         """Needs a concrete pool.
 
         If every run will have all its labels, some of the work is left out.
         """
-        features = fit_features(self.views, pool, key)
-        pool = features(pool)
+        features, vectors = fit_views(self.views, pool, key, self.keeps_vectors)
+        frames = features._replace(vector_views=())(described(pool, ()))
+        pool = described(frames, vectors + vectors_of(pool))
         return Prepared(features, pool, self.survey and self.survey(pool, features.widths, has_unlabeled))

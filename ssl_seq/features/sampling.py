@@ -30,6 +30,10 @@ class Sampled(Sequences):
     def take(self, rows: ArrayLike, distinct: bool = False) -> "Sampled":
         return Sampled(**vars(super().take(rows, distinct)), times=self.times[jnp.asarray(rows)], windows=self.windows)
 
+    def evenly(self, count: int) -> "Sampled":
+        """The same sequences, read at the middles of `count` equal parts."""
+        return dataclasses.replace(self, times=jnp.full((self.count, count), -1))
+
     @property
     def samples(self) -> Float[Array, "N L D"]:
         """The frames at those times; between two frames, interpolated."""

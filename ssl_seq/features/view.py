@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
@@ -20,13 +21,17 @@ _BLOCK = 32
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class View:
-    """A pair of functions. What `apply` gives is centred and projected on its principal axes.
+    """A pair of functions.
+
+    Frames are centred and projected on their principal axes. `auto` standardises vectors and keeps
+    them whole; other methods take them as frames that never change.
 
     Attributes:
       name: what a model file knows it by.
       fit: `fit(pool, key) -> params`, on concrete arrays. The params are an array, a dict of them,
         or None.
-      apply: `apply(params, batch)` in JAX gives frames [N, any length, W], or vectors [N, W].
+      apply: `apply(params, batch)` in JAX gives frames [N, any length, W], vectors [N, W], or a
+        tuple of such vectors.
       standardize: whether the W channels are brought to one scale first.
       whitening: each principal axis is divided by this power of its variance.
     """
@@ -37,13 +42,23 @@ class View:
     standardize: bool = True
     whitening: float = 0.0
 
+    def gives_vectors(self, params: Any, batch: Sampled) -> bool:
+        return _shapes_of(self, params, batch)[0].ndim == 2
+
+    def vectors(self, params: Any, batch: Sampled) -> tuple[Array, ...]:
+        """What `apply` gives, checked."""
+        values = self.apply(params, batch)
+        parts = tuple(map(jnp.asarray, values if isinstance(values, tuple) and values else [values]))
+        for part in parts:
+            if part.ndim not in ((2, 3) if len(parts) == 1 else (2,)) or len(part) != batch.count or part.size == 0:
+                shapes = "[sequences, frames, width] or [sequences, width]"
+                raise ValueError(f"The view {self.name!r} must give {shapes}, not {list(part.shape)}.")
+        return tuple(part.astype(batch.frames.dtype) for part in parts)
+
     def frames(self, params: Any, batch: Sampled) -> Float[Array, "N T W"]:
         """What `apply` gives, at the batch's own T. A vector is the same in every frame."""
-        values, length = self.apply(params, batch), len(batch.windows)
-        if np.ndim(values) not in (2, 3) or len(values) != batch.count or values.size == 0:
-            shapes = "[sequences, frames, width] or [sequences, width]"
-            raise ValueError(f"The view {self.name!r} must give {shapes}, not {list(np.shape(values))}.")
-        values = values.reshape(batch.count, -1, values.shape[-1]).astype(batch.frames.dtype)
+        values, length = jnp.concatenate(self.vectors(params, batch), -1), len(batch.windows)
+        values = values.reshape(batch.count, -1, values.shape[-1])
         if values.shape[1] < length:
             return values[:, stretch_index(length, values.shape[1])]
         return shorten(values, triangular_windows(values.shape[1], length))
@@ -80,6 +95,7 @@ def _of_rows(function: Callable[[Any, Sampled], Any], params: Any, pool: Sampled
     return function(params, pool.take(rows))
 
 
+_shapes_of = jit(View.vectors).eval_shape  # Under `jit`, so that it is traced only once.
 _measure_block = jit(_of_rows, static="function")
 
 

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from ssl_seq.auto.experts import Blend
+from ssl_seq.auto.blend import Blend
 from ssl_seq.core import Sequences, from_flat, unpack
 from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures

@@ -33,9 +33,9 @@ def suggest_sequences(model: Classifier, corpus: Corpus, is_labeled: np.ndarray,
         return np.zeros(1, int)
     report("Measuring the pool")
     pool = standardized(model.standardizer, corpus.frames, corpus.lengths)
-    geometry = Auto().preparation(pool, jax.random.key(0)).shared.geometry
+    survey = Auto(features="streams").preparation(pool, jax.random.key(0)).shared
     doubt = _LEAST_DOUBT + 1 - model.probabilities(corpus).max(1)
-    return np.asarray(_choose_rows(geometry, is_labeled, doubt, count))
+    return np.asarray(_choose_rows(survey, is_labeled, doubt, count))
 
 
 def suggest_sentences(model: Tagger, text: Text, is_tagged: np.ndarray, count: int) -> np.ndarray:

@@ -5,7 +5,6 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-_SHARE_SPREAD = 0.1
 _USUAL_LEAD, _LOG_LEAD_SPREAD = 4.0, 0.5
 _GRID_REACH, _GRID_POINTS = 4, 17  # In spreads, to either side.
 _WORST_LOG_PROBABILITY = -8  # One wrong label should not decide the matter.
@@ -17,30 +16,16 @@ def lead(logits: Float[Array, "*batch C"]) -> Float[Array, "*batch"]:
     return logits.max(-1) - jnp.where(is_best, -jnp.inf, logits).max(-1)
 
 
-def stack(
-    first: Float[Array, "P C"], second: Float[Array, "P C"], targets: Float[Array, "P C"], usual_share: Array | float
-) -> Float[Array, "2"]:
-    """The factors a and b that make a * first + b * second into logits (Wolpert 1992).
+def sharpness_for(scores: Float[Array, "P C"], targets: Float[Array, "P C"]) -> Float[Array, ""]:
+    """The factor that makes `scores` into logits.
 
-    They are the most probable point of a grid, under Gaussian priors on the second's share of the
-    mean lead and on the log of that lead.
+    It is the most probable point of a grid, under a Gaussian prior on the log of the mean lead.
 
     Args:
-      targets: each sequence's weight on each class; zero for a sequence that the scorers have seen.
-      usual_share: the second's share when there is no evidence.
+      targets: each sequence's weight on each class; zero for a sequence that the scorer has seen.
     """
-    chex.assert_equal_shape([first, second, targets])
-    units = 1 / (jnp.stack([lead(first).mean(), lead(second).mean()]) + 1e-6)
-    steps = jnp.linspace(-_GRID_REACH, _GRID_REACH, _GRID_POINTS, dtype=units.dtype)
-    shares = jnp.clip(usual_share + _SHARE_SPREAD * steps, 0, 1)
-    leads = _USUAL_LEAD * jnp.exp(_LOG_LEAD_SPREAD * steps)
-    grid = (leads[:, None, None] * jnp.stack([1 - shares, shares], -1) * units).reshape(-1, 2)
-    logits = grid[:, 0, None, None] * first + grid[:, 1, None, None] * second
-    log_probabilities = jnp.maximum(jax.nn.log_softmax(logits), _WORST_LOG_PROBABILITY)
-    log_prior = -0.5 * (steps[:, None] ** 2 + steps**2).ravel()
-    return grid[((targets * log_probabilities).sum((1, 2)) + log_prior).argmax()]
-
-
-def sharpness_for(scores: Float[Array, "P C"], targets: Float[Array, "P C"]) -> Float[Array, ""]:
-    """The one factor that makes `scores` into logits, given `targets` as for `stack`."""
-    return stack(scores, scores, targets, 0.5).sum()
+    chex.assert_equal_shape([scores, targets])
+    steps = jnp.linspace(-_GRID_REACH, _GRID_REACH, _GRID_POINTS, dtype=scores.dtype)
+    grid = _USUAL_LEAD * jnp.exp(_LOG_LEAD_SPREAD * steps) / (lead(scores).mean() + 1e-6)
+    log_probabilities = jnp.maximum(jax.nn.log_softmax(grid[:, None, None] * scores), _WORST_LOG_PROBABILITY)
+    return grid[((targets * log_probabilities).sum((1, 2)) - 0.5 * steps**2).argmax()]

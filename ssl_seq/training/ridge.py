@@ -1,80 +1,97 @@
-"""Weighted ridge regression by conjugate gradients: only matrix products, so safe and fast under `vmap`."""
+"""Ridge regression on one pool for any targets, with every row left out in turn at no further cost.
+
+What depends on the features alone is factored once, and shared by all rounds and runs.
+"""
 
 from typing import NamedTuple
 
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from ssl_seq.core import matmul
+from ssl_seq.core.linalg import inverse_cholesky
+
+_JITTER = 3e-3  # Of the landmarks' mean squared norm. Single precision needs it.
+_PENALTY_PER_ROW = 1e-5  # Likewise.
+_LEAST_SLACK = 1e-3  # Of one minus a leverage.
+_BLOCK_ROWS = 2048
+
+
+class Linear(NamedTuple):
+    weights: Float[Array, "F C"]
+    bias: Float[Array, " C"]
+
+    def __call__(self, features: Float[Array, "N F"]) -> Float[Array, "N C"]:
+        return wide_product(features, self.weights) + self.bias
 
 
 class Ridge(NamedTuple):
-    coefficients: Float[Array, "S M"]
-    intercept: Float[Array, " M"]
+    """For centred targets Y, the coefficients B = (E'E + penalty I)^-1 E'Y on an embedding E of the pool.
 
-    def __call__(self, features: Float[Array, "N S"]) -> Float[Array, "N M"]:
-        return matmul(features, self.coefficients) + self.intercept
-
-
-class _Search(NamedTuple):
-    coefficients: Float[Array, "S M"]
-    residual: Float[Array, "S M"]
-    direction: Float[Array, "S M"]
-    size: Float[Array, " M"]  # Of the residual, under the preconditioner.
-
-
-def fit_ridge(
-    features: Float[Array, "N S"],
-    targets: Float[Array, "N M"],
-    weights: Float[Array, "N #M"],
-    penalty: Array | float,
-    steps: int,
-) -> Ridge:
-    """Minimises sum_n w_n (x_n . b + a - y_n)^2 / sum_n w_n + penalty |b|^2, column by column.
-
-    It takes `steps` steps, preconditioned by the diagonal. Giving columns their own weights fits
-    several folds at once.
+    E = features landmarks' whiten - mean, which has a mean squared norm of one (Nyström's method).
     """
-    chex.assert_rank([features, targets, weights], 2)
-    chex.assert_equal_shape_prefix([features, targets, weights], 1)
-    weights = weights / (weights.sum(0) + 1e-12)
-    transposed = features.T
-    means = matmul(transposed, weights)
-    diagonal = jnp.maximum(matmul(jnp.square(transposed), weights) - jnp.square(means), 0) + penalty
 
-    def covariance_with(values: Array) -> Array:
-        return matmul(transposed, weights * (values - (weights * values).sum(0)))
+    landmarks: Float[Array, "R F"]
+    whiten: Float[Array, "R R"]
+    mean: Float[Array, " R"]
+    embedding: Float[Array, "N R"]
+    inverse: Float[Array, "R R"]
+    leverages: Float[Array, " N"]  # h = diag(E (E'E + penalty I)^-1 E'): a row's say in its own fit.
 
-    def step(_: Array, search: _Search) -> _Search:
-        coefficients, residual, direction, size = search
-        image = covariance_with(matmul(features, direction)) + penalty * direction
-        length = size / ((direction * image).sum(0) + 1e-20)
-        residual = residual - length * image
-        new_size = (jnp.square(residual) / diagonal).sum(0)
-        turned = residual / diagonal + new_size / (size + 1e-20) * direction
-        return _Search(coefficients + length * direction, residual, turned, new_size)
+    def coefficients(self, targets: Float[Array, "N C"]) -> Float[Array, "R C"]:
+        return matmul(self.inverse, matmul(targets.T, self.embedding).T)
 
-    residual = covariance_with(targets)
-    size = (jnp.square(residual) / diagonal).sum(0)
-    start = _Search(jnp.zeros_like(residual), residual, residual / diagonal, size)
-    coefficients = lax.fori_loop(0, steps, step, start).coefficients
-    return Ridge(coefficients, (weights * targets).sum(0) - (means * coefficients).sum(0))
+    def left_out(self, coefficients: Float[Array, "R C"], targets: Float[Array, "N C"]) -> Float[Array, "N C"]:
+        """Each row's fit from all the other rows: (E B - h Y) / (1 - h) (Allen 1974)."""
+        own = self.leverages[:, None]
+        return (matmul(self.embedding, coefficients) - own * targets) / jnp.maximum(1 - own, _LEAST_SLACK)
+
+    def linear(self, coefficients: Float[Array, "R C"]) -> Linear:
+        """The same model on the features themselves, which holds no landmark."""
+        weights = matmul(matmul(self.whiten, coefficients).T, self.landmarks).T
+        return Linear(weights, -matmul(self.mean, coefficients))
 
 
-def balanced(
-    labels: Int[Array, " N"], weights: Float[Array, " N"], class_count: int
-) -> tuple[Float[Array, "N C"], Float[Array, " N"]]:
-    """One-hot targets, and the `weights` rescaled so that every class weighs the same."""
-    targets = jax.nn.one_hot(labels, class_count, dtype=weights.dtype)
-    class_weights = (targets * weights[:, None]).sum(0)
-    return targets, weights / (class_weights[labels] + 1e-12)
+@jax.default_matmul_precision("highest")
+def factor_ridge(
+    features: Float[Array, "N F"], is_row: Bool[Array, " N"], penalty: Array, rank: int
+) -> Ridge:
+    """Exact for up to `rank` rows. More are projected on the span of so many random ones.
+
+    Args:
+      features: about centred. They may be in half precision; the result has the `penalty`'s.
+      is_row: False for padding.
+    """
+    chex.assert_equal_shape_prefix([features, is_row], 1)
+    chosen = np.sort(np.random.default_rng(0).permutation(len(features))[:rank])
+    landmarks = jnp.where(is_row[chosen, None], features[chosen], 0).astype(penalty.dtype)
+    kernel = wide_product(features, landmarks.T)
+    square = jnp.where(is_row[chosen, None], kernel[chosen], 0)
+    identity = jnp.eye(len(chosen), dtype=square.dtype)
+    whiten = inverse_cholesky(square + (_JITTER * jnp.trace(square) / len(chosen) + 1e-12) * identity).T
+    embedding = kernel @ whiten
+    mean = jnp.mean(embedding, 0, where=is_row[:, None])
+    embedding = jnp.where(is_row[:, None], embedding - mean, 0)
+    moments = embedding.T @ embedding
+    gain = lax.rsqrt(jnp.trace(moments) / is_row.sum() + 1e-6)
+    root = inverse_cholesky(gain**2 * moments + (penalty + _PENALTY_PER_ROW * is_row.sum()) * identity)
+    leverages = gain**2 * jnp.square(embedding @ root.T).sum(1)
+    return Ridge(landmarks, gain * whiten, gain * mean, gain * embedding, root.T @ root, leverages)
 
 
-def squared_error(
-    predicted: Float[Array, "N C"], targets: Float[Array, "N C"], weights: Float[Array, " N"]
-) -> Float[Array, ""]:
-    """sum_n w_n |predicted_n - target_n|^2 / sum_n w_n."""
-    return (weights * jnp.square(predicted - targets).sum(1)).sum() / weights.sum()
+def wide_product(features: Float[Array, "N F"], matrix: Float[Array, "F M"]) -> Float[Array, "N M"]:
+    """In the `matrix`'s precision. Features in less are widened a block at a time, never whole."""
+    if features.dtype == matrix.dtype or len(features) <= _BLOCK_ROWS:
+        return matmul(features, matrix)
+
+    def fill(index: Array, product: Array) -> Array:
+        # The last block overlaps the one before.
+        block = lax.dynamic_slice_in_dim(features, index * _BLOCK_ROWS, _BLOCK_ROWS)
+        return lax.dynamic_update_slice_in_dim(product, matmul(block, matrix), index * _BLOCK_ROWS, 0)
+
+    empty = jnp.zeros((len(features), matrix.shape[1]), matrix.dtype)
+    return lax.fori_loop(0, -(-len(features) // _BLOCK_ROWS), fill, empty)

@@ -2,13 +2,16 @@
 
 from ssl_seq.features.view import View
 from ssl_seq.features.views.energy import ENERGY
+from ssl_seq.features.views.filters import FILTERS
+from ssl_seq.features.views.intervals import INTERVALS
 from ssl_seq.features.views.patterns import PATTERNS
 from ssl_seq.features.views.shape import SHAPE
 
-VIEWS = (SHAPE, PATTERNS, ENERGY)
+_STREAMS = (SHAPE, PATTERNS, ENERGY)
+VIEWS = (*_STREAMS, FILTERS, INTERVALS)
 Features = str | tuple[str | View, ...]
-FEATURES_DOC = f"The views of the frames: any of {', '.join(x.name for x in VIEWS)}; `streams` for all; or `none`."
-_NAMED = {"none": (), **{view.name: (view,) for view in VIEWS}, "streams": VIEWS}
+FEATURES_DOC = f"Views: any of {', '.join(x.name for x in VIEWS)}; `streams` for the first three; `all`; or `none`."
+_NAMED = {"none": (), **{view.name: (view,) for view in VIEWS}, "streams": _STREAMS, "all": VIEWS}
 
 
 def as_views(features: Features | View | list) -> tuple[View, ...]:
