@@ -1,5 +1,6 @@
-"""Puts a pandas Series of labels or weights in the order of the sequences."""
+"""Puts a pandas Series of labels or weights, or a table of vectors, in the order of the sequences."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,28 @@ def in_order_of(values: Any, X: Any, corpus: Corpus) -> Any:
         stray, lacking = index[~index.isin(ids)][0], ids[places < 0][0]
         raise ValueError(f"The Series' index has the id {stray!r}, which no sequence has, and lacks {lacking!r}.")
     return np.fromiter([*values.tolist(), None], object)[places]
+
+
+def with_vectors(corpus: Corpus, X: Any, vectors: Any) -> Corpus:
+    """The `corpus` of `X` with a caller's `vectors`, if there are any. A DataFrame's are matched as labels are."""
+    if vectors is None:
+        return corpus
+    if isinstance(vectors, pd.DataFrame | pd.Series):
+        rows = in_order_of(pd.Series(range(len(vectors)), vectors.index), X, corpus).tolist()
+        if None in rows:
+            raise ValueError(f"vectors has no row for the sequence {corpus.ids[rows.index(None)]!r}.")
+        vectors = vectors.iloc[rows]
+    wanted = f"vectors must be numbers of shape [{len(corpus)}, width], a row for each sequence"
+    try:
+        vectors = np.asarray(vectors, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{wanted} ({error})") from None
+    if vectors.ndim not in (1, 2) or len(vectors) != len(corpus) or not vectors.size:
+        raise ValueError(f"{wanted}, not {list(vectors.shape)}.")
+    vectors = vectors.reshape(len(corpus), -1)
+    if not (is_finite := np.isfinite(vectors).all(1)).all():
+        raise ValueError(f"The vector of sequence {corpus.ids[is_finite.argmin()]} has NaN or infinite values.")
+    return dataclasses.replace(corpus, vectors=vectors)
 
 
 def _texts(index: pd.Index) -> pd.Index:

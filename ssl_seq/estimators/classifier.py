@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from ssl_seq.core.labels import Marks, as_classes
-from ssl_seq.estimators.alignment import in_order_of
+from ssl_seq.estimators.alignment import in_order_of, with_vectors
 from ssl_seq.estimators.base import MethodEstimator, checked_weights
 from ssl_seq.features.view import View
 from ssl_seq.io import Corpus, ReadOptions, as_corpus
@@ -68,7 +68,9 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
         self.verbose = verbose
         self._set_options(options)
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, unlabeled: Any = None) -> "SequenceClassifier":
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, unlabeled: Any = None, vectors: Any = None
+    ) -> "SequenceClassifier":
         """Learns from all of `X`.
 
         Args:
@@ -79,10 +81,11 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
           sample_weight: how much each sequence counts. One of weight 0 is left out.
           unlabeled: a pool too large for memory, such as a memory-mapped [N, T, D] array, to be read in slices.
             For ssl_hmm, ssl_hcrf and iha.
+          vectors: [N, S] your own embedding of each sequence, for auto. The model then needs them to predict.
         """
         reading = self._reading()
         options = self._options() | ({} if self.states is None else {"states": self.states})
-        corpus = _labeled(as_corpus(X, reading), X, y, sample_weight, reading.marks)
+        corpus = _labeled(with_vectors(as_corpus(X, reading), X, vectors), X, y, sample_weight, reading.marks)
         kept, targets = training_set(corpus, reading.marks, y)
         with self._progress():
             model, found = fit_classifier(kept, targets, reading, self.method, options, self._seed(), unlabeled)
@@ -93,36 +96,36 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
         self.transduction_ = targets.classes[classes]
         return self._holding(model)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, vectors: Any = None) -> np.ndarray:
         """[N] the likeliest class of each sequence."""
-        return self._model.classes[self._apply(Classifier.frame_scores, X).argmax(1)]
+        return self._model.classes[self._apply(Classifier.frame_scores, X, vectors).argmax(1)]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, vectors: Any = None) -> np.ndarray:
         """[N, C] calibrated probabilities, in the order of `classes_`."""
-        return self._apply(Classifier.probabilities, X)
+        return self._apply(Classifier.probabilities, X, vectors)
 
-    def novelty(self, X: Any) -> np.ndarray:
+    def novelty(self, X: Any, vectors: Any = None) -> np.ndarray:
         """[N] a score for "none of these classes": about 0 for a typical sequence, and suspect past 4 or so."""
-        return self._apply(Classifier.novelty, X)
+        return self._apply(Classifier.novelty, X, vectors)
 
-    def align(self, X: Any) -> list[np.ndarray]:
+    def align(self, X: Any, vectors: Any = None) -> list[np.ndarray]:
         """For each sequence, [T] the state of each frame within the predicted class."""
-        return self._apply(Classifier.alignments, X)
+        return self._apply(Classifier.alignments, X, vectors)
 
     def stream(self) -> Stream:
         """Follows one sequence frame by frame. It needs a method that uses the frames as given, so not "auto"."""
         return Stream(self._model)
 
-    def suggest(self, X: Any, y: Any = None, count: int = 10) -> np.ndarray:
+    def suggest(self, X: Any, y: Any = None, count: int = 10, vectors: Any = None) -> np.ndarray:
         """The indices of up to `count` sequences that are most worth labeling, given the labels `y` so far."""
-        corpus = self._labeled_input(X, y)
+        corpus = self._labeled_input(X, y, None, vectors)
         is_labeled = np.array([len(possible_classes(label)) == 1 for label in corpus.labels])
         with self._progress():
             return suggest_sequences(self._model, corpus, is_labeled, count)
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, vectors: Any = None) -> float:
         """Accuracy on the sequences that have a label. Any class in a set of possible ones is right."""
-        corpus = self._labeled_input(X, y, sample_weight)
+        corpus = self._labeled_input(X, y, sample_weight, vectors)
         counted = corpus.weights * [label is not None for label in corpus.labels]
         if not counted.any():
             raise ValueError("There are no labels to score against.")
@@ -159,20 +162,21 @@ class SequenceClassifier(ClassifierMixin, MethodEstimator):
     def _reading(self) -> ReadOptions:
         return ReadOptions(**{name: getattr(self, name) for name in _READING})
 
-    def _input(self, X: Any) -> Corpus:
+    def _input(self, X: Any, vectors: Any) -> Corpus:
         corpus, timing = as_corpus(X, self._model.read_options(self._reading())), self._model.timing
         if timing and timing.length > 1 and _is_bare_column(X, corpus):
             raise ValueError(
                 f"X would be {len(corpus)} sequences of one frame each. Put a single sequence in a list: [X]."
             )
-        return corpus
+        return with_vectors(corpus, X, vectors)
 
-    def _labeled_input(self, X: Any, y: Any, sample_weight: Any = None) -> Corpus:
-        return _labeled(self._input(X), X, y, sample_weight, self._model.read_options(self._reading()).marks)
+    def _labeled_input(self, X: Any, y: Any, sample_weight: Any, vectors: Any) -> Corpus:
+        marks = self._model.read_options(self._reading()).marks
+        return _labeled(self._input(X, vectors), X, y, sample_weight, marks)
 
-    def _apply(self, function: Callable[[Classifier, Corpus], Any], X: Any) -> Any:
+    def _apply(self, function: Callable[[Classifier, Corpus], Any], X: Any, vectors: Any) -> Any:
         with self._progress():
-            return function(self._model, self._input(X))
+            return function(self._model, self._input(X, vectors))
 
 
 def _is_bare_column(X: Any, corpus: Corpus) -> bool:

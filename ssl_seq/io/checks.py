@@ -34,7 +34,7 @@ def match_channels(corpus: Corpus, names: Sequence[str] | None, count: int) -> C
     if corpus.whole is not None:  # A channel may happen to be flat in this input.
         with contextlib.suppress(ValueError):
             whole = match_channels(checked(corpus.whole), names, count)
-            return dataclasses.replace(whole, labels=corpus.labels, steps=corpus.steps)
+            return dataclasses.replace(whole, labels=corpus.labels, steps=corpus.steps, vectors=corpus.vectors)
     if names is None or corpus.channels is None:
         if (found := corpus.frames.shape[1]) != count:
             remedy = "put a single sequence in a list" if found == 1 else "pass time_axis=2 for [channels, time]"

@@ -26,6 +26,7 @@ class Corpus:
       weights: [N] how much each sequence counts, where the source says.
       padding: [N] how many of the last frames had no value at all.
       whole: the same with every column of numbers as a channel, where some were left out. A model may need them.
+      vectors: [N, S] a caller's own description of each sequence, if there is one.
     """
 
     frames: np.ndarray
@@ -37,6 +38,7 @@ class Corpus:
     weights: np.ndarray = _DEFAULT
     padding: np.ndarray = _DEFAULT
     whole: "Corpus | None" = None
+    vectors: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         for name, value in ("steps", 0.0), ("weights", 1.0), ("padding", 0):
@@ -63,6 +65,7 @@ class Corpus:
         shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
         frames = self.frames.take(np.arange(lengths.sum()) + np.repeat(shifts, lengths), axis=0)
         fields = {name: getattr(self, name)[rows] for name in PER_SEQUENCE}
+        fields["vectors"] = None if self.vectors is None else self.vectors[rows]
         return Corpus(frames, channels=self.channels, whole=self.whole and self.whole.take(rows), **fields)
 
 

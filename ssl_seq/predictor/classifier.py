@@ -15,6 +15,7 @@ from ssl_seq.core.topology import place_in_chain
 from ssl_seq.features.frames import FrameFeatures
 from ssl_seq.features.sampling import stretch_index
 from ssl_seq.features.standardize import Standardizer
+from ssl_seq.features.vectors import Scale, described
 from ssl_seq.io import Corpus, ReadOptions, match_channels
 from ssl_seq.io.timing import Timing, retimed
 from ssl_seq.models import Hmm, Scorer, align, frame_logits, per_frame, project, to_hcrf
@@ -56,6 +57,14 @@ def standardized(
     return from_flat(standardizer(frames, jax.dtypes.canonicalize_dtype(float)), lengths, coarse=coarse)
 
 
+def with_own_vectors(batch: Sequences, scale: Scale | None, vectors: np.ndarray | None) -> Sequences:
+    """The `batch` with a caller's `vectors`, standardised in double precision, and zeros for its padding."""
+    if scale is None or vectors is None:
+        return batch
+    padded = np.pad(scale(vectors), [(0, batch.count - len(vectors)), (0, 0)])
+    return described(batch, (jax.device_put(padded.astype(batch.frames.dtype)),))
+
+
 def _stretched(path: np.ndarray, used: int, length: int) -> np.ndarray:
     """A path over resampled frames, laid on the first `used` of the `length` given ones. Padding keeps its end."""
     return np.pad(path[stretch_index(used, len(path))], (0, length - used), "edge")
@@ -80,6 +89,7 @@ class Classifier:
       reading: what is remembered of how the training data was read, for reading the model's input alike.
       timing: the step that input is resampled to. A model of format version 1 has none, and takes frames as they are.
       digests: of the sequences whose labels it was given.
+      vector_scale: of the caller's own vectors, if it was fitted with any.
     """
 
     method: str
@@ -96,6 +106,7 @@ class Classifier:
     reading: ReadOptions
     timing: Timing | None
     digests: np.ndarray
+    vector_scale: Scale | None = None
 
     @functools.cached_property
     def classes(self) -> np.ndarray:
@@ -117,6 +128,7 @@ class Classifier:
 
     def frame_scores(self, corpus: Corpus) -> np.ndarray:
         """[N, C] class scores per frame."""
+        self._check_vectors(corpus)
         return self._rows(corpus, lambda batch: _frame_scores(self.features, self.scorer, batch))
 
     def probabilities(self, corpus: Corpus) -> np.ndarray:
@@ -127,6 +139,7 @@ class Classifier:
         """[N] how much worse than a typical training sequence each fits its best class, in robust deviations."""
         if self.hmm is None:
             raise ValueError(f"Novelty needs an HMM, but the state of {self.method} has no field `hmm`.")
+        corpus = dataclasses.replace(corpus, vectors=None)  # An HMM reads none.
         found = self._rows(corpus, lambda batch: _misfits(self.features, self.hmm, self.scorer, batch))
         return (found - self.usual_misfit[0]) / self.usual_misfit[1]
 
@@ -134,11 +147,21 @@ class Classifier:
         """For each sequence, [T] each frame's state on the best path through its predicted class."""
         if not hasattr(self.scorer, "experts"):
             raise ValueError(f"{self.method} does not score with HCRFs, so it has no states to align.")
+        self._check_vectors(corpus)
         paths: list[np.ndarray] = []
         for count, (states, places) in self._by_block(corpus, functools.partial(_paths, self.features, self.scorer)):
             paths += [place[path] for path, place in zip(unpack(states)[:count], places, strict=False)]
         used = corpus.lengths - (0 if self.timing is None else corpus.padding)
         return [_stretched(*sizes) for sizes in zip(paths, used, corpus.lengths, strict=True)]
+
+    def _check_vectors(self, corpus: Corpus) -> None:
+        wanted = 0 if self.vector_scale is None else len(self.vector_scale.center)
+        given = 0 if corpus.vectors is None else corpus.vectors.shape[1]
+        if given and not wanted:
+            raise ValueError("The model was fitted without vectors, so it cannot use any.")
+        if given != wanted:
+            found = f"not {given}" if given else "so it needs them too: pass vectors= in Python"
+            raise ValueError(f"The model was fitted with vectors of {wanted} numbers, {found}.")
 
     def _rows(self, corpus: Corpus, function: Callable[[Sequences], Array]) -> np.ndarray:
         return np.concatenate([values[:count] for count, values in self._by_block(corpus, function)])
@@ -150,7 +173,9 @@ class Classifier:
 
         def run(block: slice) -> Any:
             frames = corpus.frames[bounds[block.start] : bounds[block.stop]]
-            return function(standardized(self.standardizer, frames, corpus.lengths[block], coarse=True))
+            batch = standardized(self.standardizer, frames, corpus.lengths[block], coarse=True)
+            vectors = None if corpus.vectors is None else corpus.vectors[block]
+            return function(with_own_vectors(batch, self.vector_scale, vectors))
 
         results = map_blocks(run, corpus.lengths, _BLOCK_FRAMES, "Scoring blocks of sequences")
         return [(block.stop - block.start, result) for block, result in results]

@@ -11,6 +11,7 @@ from jax import Array
 from ssl_seq.core import Sequences
 from ssl_seq.core.labels import Marks
 from ssl_seq.features.standardize import fit_standardizer
+from ssl_seq.features.vectors import fit_scale
 from ssl_seq.io import Corpus, ReadOptions, as_corpus, match_channels
 from ssl_seq.io.files import naming
 from ssl_seq.io.limits import check_model_size
@@ -20,7 +21,7 @@ from ssl_seq.methods.options import states_for
 from ssl_seq.methods.registry import METHODS
 from ssl_seq.methods.ssl_hmm import SslHmm
 from ssl_seq.models import Hmm, per_frame
-from ssl_seq.predictor.classifier import Classifier, misfits, standardized
+from ssl_seq.predictor.classifier import Classifier, misfits, standardized, with_own_vectors
 from ssl_seq.predictor.digests import sequence_digests
 from ssl_seq.predictor.fitting import fit_in_stages
 from ssl_seq.predictor.progress import report
@@ -74,11 +75,15 @@ def fit_classifier(
     digests, timing = sequence_digests(corpus, rows), fit_timing(corpus)
     corpus = retimed(corpus, timing)
     ((name, method),) = make_methods([wanted], options or {}, METHODS, {"states": states_for(corpus.lengths)}).items()
+    if corpus.vectors is not None and not method.preparation.keeps_vectors:
+        raise ValueError(f"{name} reads only frames, so it cannot use vectors. The method auto can.")
     size = method.size(classes, corpus.frames.shape[1])
     check_model_size(classes, size.parameters)
     report(f"Preparing {len(corpus):,} sequences of {corpus.lengths.min():,} to {corpus.lengths.max():,} frames")
     standardizer, key = fit_standardizer(corpus.frames, corpus.lengths), jax.random.key(seed)
-    pool = standardized(standardizer, corpus.frames, corpus.lengths)
+    # A caller's vectors may have columns in any units, so none is too faint to count.
+    vector_scale = None if corpus.vectors is None else fit_scale(corpus.vectors, least_spread=0)
+    pool = with_own_vectors(standardized(standardizer, corpus.frames, corpus.lengths), vector_scale, corpus.vectors)
     features, pool, shared = method.preparation(pool, key, len(rows) < len(corpus))
     task = _make_task(pool, rows, targets.labels[rows], classes, key, targets.allowed, corpus.weights)
     task = task._replace(shared=shared)
@@ -109,6 +114,7 @@ def fit_classifier(
         reading=reading.lasting(),
         timing=timing,
         digests=digests,
+        vector_scale=vector_scale,
     )
     return model, np.where(targets.allowed, scores, -np.inf).argmax(1)
 

@@ -14,120 +14,124 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
-from ssl_seq.core import matmul
 from ssl_seq.features.sampling import Sampled
 from ssl_seq.features.view import View, draw_sample, like_frames, pool_lengths
-from ssl_seq.runtime.devices import on_cpu
 from ssl_seq.runtime.programs import jit
 
-_DILATIONS, _TAPS = 8, 9
+_DILATIONS = 8
+_TAPS, _TAPS_ON_SEVERAL_CHANNELS = 9, 5
 _RIVALS, _GROUPS = 8, 8  # Their product is the number of filters at each dilation.
 _THRESHOLDS = 4
 _MOST_MIXED_CHANNELS = 9
 _DONORS = 512  # Thresholds are responses at so many random frames.
 _FLAT = 1e-4  # Less than this is rounding, as where a sequence is constant.
-_CPU_STEP, _ACCELERATOR_STEP = 16, 32  # Frames that are read at once.
+_STEP = 16  # Frames that are read at once.
 
 
 class _Tally(NamedTuple):
-    """Axes: values or differences, dilation, sequence, filter."""
+    """Axes: values or differences, dilation, rival, group, sequence."""
 
-    passes: Float[Array, "thresholds 2 G N K"]
-    wins: Float[Array, "2 G N K"]  # The sum of its responses where it was highest.
-    losses: Float[Array, "2 G N K"]
-    highest: Float[Array, "2 G N K"]
-    lowest: Float[Array, "2 G N K"]
+    passes: Float[Array, "2 G R K thresholds N"]
+    wins: Float[Array, "2 G R K N"]  # The sum of its responses where it was highest.
+    losses: Float[Array, "2 G R K N"]
+    highest: Float[Array, "G R K N"]  # Of the values alone.
+    lowest: Float[Array, "G R K N"]
 
 
-def _random_filters(random: np.random.Generator, channels: int) -> Float[np.ndarray, "2 G taps*D K"]:
+def _random_filters(random: np.random.Generator, length: int, channels: int) -> Float[np.ndarray, "2 G R*K taps*D"]:
     """Gaussian taps that sum to zero, on a random mixture of a few channels."""
-    count = _RIVALS * _GROUPS
-    taps = random.normal(size=(2, _DILATIONS, _TAPS, 1, count))
-    taps -= taps.mean(2, keepdims=True)
-    shape = 2, _DILATIONS, 1, channels, count
-    most = min(channels, _MOST_MIXED_CHANNELS)
-    mixed = np.floor((most + 1) ** random.random((2, _DILATIONS, 1, 1, count)))
-    mixture = random.normal(size=shape) * (random.random(shape).argsort(3) < mixed)
-    if channels == 1:
-        mixture = np.ones(shape)
-    return (taps * mixture).reshape(2, _DILATIONS, -1, count)
+    filters = 2, _DILATIONS, _RIVALS * _GROUPS
+    taps = random.normal(size=(*filters, length, 1))
+    taps -= taps.mean(-2, keepdims=True)
+    if channels > 1:
+        mixed = np.floor((min(channels, _MOST_MIXED_CHANNELS) + 1) ** random.random((*filters, 1, 1)))
+        is_read = random.random((*filters, 1, channels)).argsort(-1) < mixed
+        taps = taps * is_read * random.normal(size=is_read.shape)
+    return taps.reshape(*filters, -1)
 
 
-def _responses(
-    params: dict, batch: Sampled, first: Int[Array, " N"], count: int
-) -> tuple[Float[Array, "2 G S N K"], Bool[Array, "S N 1"]]:
-    """At S = `count` times from each sequence's `first`, and which of those times it has.
+def _responses(params: dict, batch: Sampled, first: Int[Array, " N"], count: int) -> Float[Array, "2 G R K S N"]:
+    """At S = `count` times from each sequence's `first`; zero at a time past its end.
 
-    Values and differences are zero outside their sequence.
+    Values and differences are zero outside their sequence. Sequences are the last axis, so that
+    all later work is on whole rows.
     """
-    offsets = params["dilations"][:, None] * (np.arange(_TAPS) - _TAPS // 2)
-    times = (np.arange(count + 1)[:, None] + first)[:, :, None] + offsets[:, None, None]
-    is_inside = ((times >= 0) & (times < batch.lengths[:, None]))[..., None]
+    own = (np.arange(count + 1)[:, None] + first)[..., None]
+    times = own + params["offsets"][:, None, None]
     frames = jnp.take(batch.frames, batch.starts[:, None] + times, axis=0, mode="clip")
-    values = jnp.where(is_inside, frames, 0)
-    differences = jnp.where(is_inside[:, 1:] & is_inside[:, :-1], jnp.diff(values, axis=1), 0)
-    patches = jnp.stack([values[:, :-1], differences]).reshape(2, len(offsets), count * batch.count, -1)
-    responses = matmul(patches, params["filters"]).reshape(2, len(offsets), count, batch.count, -1)
-    return responses, (np.arange(count)[:, None] + first < batch.lengths)[..., None]
+    is_inside = ((times >= 0) & (times < batch.lengths[:, None]))[..., None]
+    has_value = is_inside[:, :-1] & (own[:-1] < batch.lengths[:, None])[..., None]
+    values = jnp.where(has_value, frames[:, :-1], 0)
+    differences = jnp.where(has_value & is_inside[:, 1:], jnp.diff(frames, axis=1), 0)
+    patches = jnp.stack([values, differences]).reshape(2, len(times), count * batch.count, -1)
+    responses = jnp.einsum("agkp,agnp->agkn", params["filters"], patches, precision="highest")
+    return responses.reshape(2, len(times), _RIVALS, -1, count, batch.count)
 
 
 @jit
-def _donated(params: dict, pool: Sampled, rows: Array, times: Array) -> Float[Array, "2 G M K"]:
-    return _responses(params, pool.take(rows), times, 1)[0][:, :, 0]
+def _donated(params: dict, pool: Sampled, rows: Array, times: Array) -> Float[Array, "2 G R K M"]:
+    return _responses(params, pool.take(rows), times, 1)[..., 0, :]
 
 
 def _fit(pool: Sampled, key: Array) -> dict:
     rows, random = draw_sample(pool, key)
-    widest = max(1, (np.median(pool_lengths(pool)) - 1) / (_TAPS - 1))
+    channels = pool.frames.shape[1]
+    taps = _TAPS if channels == 1 else _TAPS_ON_SEVERAL_CHANNELS
+    widest = max(1, (np.median(pool_lengths(pool)) - 1) / (taps - 1))
     dilations = np.floor(np.geomspace(1, widest, _DILATIONS) + 1e-6).astype(np.int32)
-    params = like_frames(pool, {"dilations": dilations, "filters": _random_filters(random, pool.frames.shape[1])})
+    offsets = np.outer(dilations, np.arange(taps, dtype=np.int32) - taps // 2)
+    params = like_frames(pool, {"offsets": offsets, "filters": _random_filters(random, taps, channels)})
     rows = np.resize(rows, _DONORS)
     responses = np.asarray(_donated(params, pool, rows, random.integers(np.asarray(pool.lengths)[rows])))
-    donors = random.integers(_DONORS, size=(_THRESHOLDS, 2, _DILATIONS, 1, responses.shape[-1]))
-    return params | {"thresholds": np.take_along_axis(responses[None], donors, 3) + _FLAT}
+    donors = random.integers(_DONORS, size=(*responses.shape[:-1], _THRESHOLDS))
+    return params | {"thresholds": np.take_along_axis(responses, donors, -1) + _FLAT}
 
 
-def _tallied(tally: _Tally, responses: Float[Array, "2 G S N K"], is_frame: Array, thresholds: Array) -> _Tally:
-    """A time at a time, since a CPU adds whole arrays far faster than it reduces an axis."""
-    rivals = responses.reshape(*responses.shape[:-1], _RIVALS, _GROUPS)
-    each = [rivals[..., rival, :] for rival in range(_RIVALS)]
-    best, worst = (
-        jnp.tile(functools.reduce(extreme, each, bound), _RIVALS)
-        for extreme, bound in ((jnp.maximum, _FLAT), (jnp.minimum, -_FLAT))
-    )
-    for time in range(responses.shape[2]):
-        response = jnp.where(is_frame[time], responses[:, :, time], jnp.nan)  # NaN fails every comparison.
+def _tallied(tally: _Tally, responses: Float[Array, "2 G R K S N"], thresholds: Array) -> _Tally:
+    """A slice at a time, since a CPU adds whole arrays far faster than it reduces an axis."""
+    rivals = [responses[:, :, rival, None] for rival in range(_RIVALS)]
+    best = functools.reduce(_higher, rivals, _FLAT)
+    worst = functools.reduce(_lower, rivals, -_FLAT)
+    for time in range(responses.shape[-2]):
+        response = responses[..., time, :]
         tally = _Tally(
-            tally.passes + (response > thresholds),
-            tally.wins + jnp.where(response >= best[:, :, time], response, 0),
-            tally.losses + (response <= worst[:, :, time]),
-            jnp.where(response > tally.highest, response, tally.highest),
-            jnp.where(response < tally.lowest, response, tally.lowest),
+            tally.passes + (response[..., None, :] > thresholds[..., None]),
+            tally.wins + jnp.where(response >= best[..., time, :], response, 0),
+            tally.losses + (response <= worst[..., time, :]),
+            _higher(tally.highest, response[0]),
+            _lower(tally.lowest, response[0]),
         )
     return tally
 
 
+def _higher(a: Array | float, b: Array) -> Array:
+    """`maximum` without its care for NaN, which is slow."""
+    return jnp.where(b > a, b, a)
+
+
+def _lower(a: Array | float, b: Array) -> Array:
+    return jnp.where(b < a, b, a)
+
+
 def _apply(params: dict, batch: Sampled) -> tuple[Float[Array, "N W"], ...]:
-    step = min(_CPU_STEP if on_cpu() else _ACCELERATOR_STEP, batch.max_length)
+    thresholds, step = params["thresholds"], min(_STEP, batch.max_length)
+    steps = -(-batch.lengths.max() // step)
 
     def read(index: Array, tally: _Tally) -> _Tally:
-        responses, is_frame = _responses(params, batch, jnp.full(batch.count, index * step), step)
-        return _tallied(tally, responses, is_frame, params["thresholds"])
+        return _tallied(tally, _responses(params, batch, jnp.full(batch.count, index * step), step), thresholds)
 
-    thresholds, _, dilations, _, filters = params["thresholds"].shape
-    zeros = jnp.zeros((2, dilations, batch.count, filters), batch.frames.dtype)
-    start = _Tally(jnp.stack([zeros] * thresholds), zeros, zeros, zeros, zeros)
-    tally = lax.fori_loop(0, -(-batch.lengths.max() // step), read, start)
+    # The zeros past a sequence's end pass every negative threshold.
+    passes = ((thresholds[..., None] < 0) * (batch.lengths - steps * step)).astype(batch.frames.dtype)
+    zeros = jnp.zeros_like(passes[..., 0, :])
+    tally = lax.fori_loop(0, steps, read, _Tally(passes, zeros, zeros, zeros[0], zeros[0]))
 
-    def as_vectors(*parts: Array) -> Array:
-        return jnp.moveaxis(jnp.stack(parts), -2, 0).reshape(batch.count, -1)
-
-    lengths = jnp.maximum(batch.lengths, 1)[:, None]
-    shares = [as_vectors(tally.passes[:, source]) / lengths for source in range(2)]
-    winners = [jnp.sqrt(as_vectors(tally.wins[source], tally.losses[source]) / lengths) for source in range(2)]
-    return *shares, *winners, as_vectors(tally.highest[0], tally.lowest[0])
+    lengths = jnp.maximum(batch.lengths, 1)
+    shares = tally.passes / lengths
+    winners = jnp.sqrt(jnp.stack([tally.wins, tally.losses], 1) / lengths)
+    peaks = jnp.stack([tally.highest, tally.lowest])
+    return tuple(x.reshape(-1, batch.count).T for x in (*shares, *winners, peaks))
 
 
 FILTERS = View("filters", _fit, _apply)
