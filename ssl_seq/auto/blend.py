@@ -9,12 +9,12 @@ from jaxtyping import Array, Float
 from ssl_seq.auto.experts import Experts, Probes
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.auto.summary import SummaryWeights
-from ssl_seq.auto.voices import Chorus, Scores
+from ssl_seq.auto.voices import Chorus, Scores, scaled, unit_of
 from ssl_seq.core import Sequences
 from ssl_seq.features.vectors import described, vectors_of
 from ssl_seq.models import Expert, Scorer, per_frame, to_hcrf
 from ssl_seq.training import Task
-from ssl_seq.training.calibration import lead, sharpness_for
+from ssl_seq.training.calibration import sharpness_for
 from ssl_seq.training.ridge import Linear
 
 _LEAST_ERROR = 0.5  # Half a wrong probe, so that a few probes decide little.
@@ -51,18 +51,18 @@ def blend(
     how sure to be.
     """
     voiced = (chorus.left_out + chorus.mean)[probes.rows]
-    hmm_unit, voice_unit = (RECIPE.usual_lead / (lead(x).mean() + 1e-6) for x in (experts.trial, voiced))
+    length, is_tried = task.pool.max_length, probes.is_held_out[probes.rows]
+    hmm_unit = jnp.where(is_tried.any(), unit_of(experts.trial, is_tried), RECIPE.untried_sharpness / length)
     hmm_votes = jax.nn.softmax(hmm_unit * experts.trial)
 
     def error(posteriors: Array) -> Array:
         misses = jnp.square(posteriors - pooled[probes.rows]).sum(1)
-        return (probes.is_held_out[probes.rows] * misses).sum() + _LEAST_ERROR
+        return (is_tried * misses).sum() + _LEAST_ERROR
 
-    odds = usual_share * (error(hmm_votes) / error(jax.nn.softmax(voice_unit * voiced))) ** RECIPE.error_power
+    odds = usual_share * (error(hmm_votes) / error(jax.nn.softmax(scaled(voiced, is_tried)))) ** RECIPE.error_power
     share = odds / (odds + 1 - usual_share)
     sharpness = sharpness_for(share * voiced + (1 - share) * hmm_votes, probes.targets(task, believed))
 
-    length = task.pool.max_length
     pairs = zip(experts.hmms, experts.projections, strict=True)
     hcrfs = tuple(Expert(to_hcrf(hmm), length * hmm_unit, axes) for hmm, axes in pairs)
     summary, *linears = chorus.linears(task.shared.ridges)

@@ -1,4 +1,4 @@
-"""Steps 2 and 6: a graph of the sequences that are alike, by DTW."""
+"""Step 2: a graph of the sequences that are alike, by DTW."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,9 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from ssl_seq.auto.discriminant import discriminant
 from ssl_seq.auto.dtw import dtw_between, dtw_distances, in_blocks
 from ssl_seq.auto.graph import Graph
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.auto.summary import as_block
-from ssl_seq.core import matmul
-from ssl_seq.features.sampling import shorten, triangular_windows
-from ssl_seq.training import Task
 
 Distances = Float[Array, "B M"]  # From some sequences to the landmarks.
 
@@ -45,15 +40,6 @@ def measure(frames: Float[Array, "N T D"], widths: Sequence[int]) -> Graph:
         found = jax.tree.map(lambda a, b: jnp.concatenate([a, lax.collapse(b, 0, 2)]), found, placed)
     neighbors, weights = jax.tree.map(lambda x: x[np.argsort(order)], found)
     return Graph(jnp.asarray(order)[neighbors], weights / (weights.sum(1, keepdims=True) + 1e-12))
-
-
-def measure_again(task: Task, posteriors: Float[Array, "N C"]) -> Graph:
-    """The graph along the directions that tell the pseudo-labelled classes apart."""
-    frames, length = as_block(task.pool), min(task.pool.max_length, RECIPE.second_frames)
-    members = task.weights[:, None] * jnp.where(posteriors == posteriors.max(1, keepdims=True), posteriors, 0)
-    axes, spreads = discriminant(frames, members, length, RECIPE.second_width, RECIPE.second_ridge)
-    projected = matmul(frames, axes * spreads**RECIPE.second_stretch)
-    return measure(shorten(projected, triangular_windows(frames.shape[1], length)), projected.shape[2:])
 
 
 def _nearest(distances: Distances, are_landmarks: bool) -> tuple[Int[Array, "B E"], Float[Array, "B E"]]:

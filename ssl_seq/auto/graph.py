@@ -6,7 +6,6 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.core import sum_rows
 
 
@@ -20,15 +19,15 @@ class Graph(NamedTuple):
         """W values."""
         return sum_rows(jnp.asarray(values), self.neighbors, self.weights)
 
-    def joined(self, other: "Graph") -> "Graph":
-        """The mean of the two."""
-        neighbors = jnp.concatenate([self.neighbors, other.neighbors], 1)
-        return Graph(neighbors, jnp.concatenate([self.weights, other.weights], 1) / 2)
+    def scatter(self, rows: Int[Array, " L"], values: Float[Array, "L C"]) -> Float[Array, "N C"]:
+        """W[rows]' values: what those rows give to their neighbours."""
+        given = self.weights[rows][..., None] * values[:, None]
+        zeros = jnp.zeros((len(self.weights), values.shape[1]), values.dtype)
+        return zeros.at[self.neighbors[rows]].add(given)
 
-    def smooth(self, own: Float[Array, "N C"], is_fixed: Bool[Array, " N"], share: Array | float) -> Float[Array, "N C"]:
-        """A few steps of F <- (1 - share) own + share W F (Zhou et al. 2004), but for the fixed rows."""
-
-        def step(_: Array, values: Array) -> Array:
-            return jnp.where(is_fixed[:, None], own, (1 - share) * own + share * self.gather(values))
-
-        return lax.fori_loop(0, RECIPE.smoothing_steps, step, own)
+    def smooth(
+        self, own: Float[Array, "N C"], share: Array | float, steps: int, is_fixed: Bool[Array, " N"] | None = None
+    ) -> Float[Array, "N C"]:
+        """Steps of F <- (1 - share) own + share W F from F = own (Zhou et al. 2004), but for any fixed rows."""
+        shares = share if is_fixed is None else share * ~is_fixed[:, None]
+        return lax.fori_loop(0, steps, lambda _, values: (1 - shares) * own + shares * self.gather(values), own)

@@ -11,8 +11,9 @@ from jaxtyping import Array, Float
 
 from ssl_seq.auto.blend import Blend, blend
 from ssl_seq.auto.experts import fit_experts, hold_out
+from ssl_seq.auto.pool_check import is_blind, supervised_posteriors
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.auto.self_training import self_train, supervised_posteriors
+from ssl_seq.auto.self_training import self_train
 from ssl_seq.auto.survey import survey
 from ssl_seq.auto.voices import Chorus, anchors_of, fit_chorus, supervised_scores
 from ssl_seq.core.topology import check_states
@@ -31,15 +32,15 @@ def _check_views(features: Features) -> None:
 class PseudoLabelOptions:
     features: Features = option("all", FEATURES_DOC, check=_check_views)
     rounds: int = option(20, "Rounds of pseudo-labelling.")
-    smoothing: float = option(0.8, "The neighbours' share in a sequence's pseudo-label.", high=1)
+    smoothing: float = option(0.8, "The neighbours' share in a pseudo-label, with one label per class.", high=1)
     skew_evidence: float = option(0.35, "The evidence that it takes to believe in unequal classes.", low=-math.inf)
-    second_pass: bool = option(True, "Measure the pool again, along the directions that tell the classes apart.")
 
 
 class Verdicts(NamedTuple):
     pooled: Float[Array, "N C"]  # Posteriors from everything. Self-training makes them too sure.
     cautious: Float[Array, "N C"]  # From the labeled sequences alone.
-    chorus: Chorus  # Fitted to the first.
+    weights: Float[Array, " N"]  # The task's; zero for the unlabeled sequences, if they would mislead.
+    chorus: Chorus  # Fitted to the pooled posteriors.
     objective: Float[Array, " rounds+1"]  # Minus the voices' misfit in each round, and at the end.
 
 
@@ -56,15 +57,16 @@ class PseudoLabels(PseudoLabelOptions, Method):
         if not task.has_unlabeled:
             known = task.allowed.astype(task.weights.dtype)
             chorus = fit_chorus(task, known, None)
-            return Verdicts(known, known, chorus, -chorus.misfit[None])
+            return Verdicts(known, known, task.weights, chorus, -chorus.misfit[None])
         anchors = anchors_of(task)
         supervised, left_out = supervised_scores(task, anchors)
-        # 4. Pseudo-labels, under both readings of 5. the class sizes, with 6. a second pass.
-        options = self.rounds, self.smoothing, self.skew_evidence, self.second_pass
-        pooled, misfits = self_train(task, anchors, supervised, *options)
-        chorus = fit_chorus(task, pooled, anchors)
+        # 4. Pseudo-labels, under both readings of 5. the class sizes.
+        pooled, misfits = self_train(task, anchors, supervised, self.rounds, self.smoothing, self.skew_evidence)
+        # 6. A check on the pool.
+        weights = jnp.where(is_blind(anchors, left_out) & ~task.is_labeled, 0, task.weights)
+        chorus = fit_chorus(task._replace(weights=weights), pooled, anchors)
         cautious = supervised_posteriors(task, anchors, supervised, left_out)
-        return Verdicts(pooled, cautious, chorus, -jnp.append(misfits, chorus.misfit))
+        return Verdicts(pooled, cautious, weights, chorus, -jnp.append(misfits, chorus.misfit))
 
 
 class AutoState(NamedTuple):
@@ -87,7 +89,7 @@ class Auto(PseudoLabelOptions, Method):
     discriminative_share: float = option(0.45, "The share of the discriminative weights, before any evidence.", high=1)
 
     def init(self, task: Task, start: Verdicts) -> AutoState:
-        labels = start.pooled.argmax(1)
+        task, labels = task._replace(weights=start.weights), start.pooled.argmax(1)
         weights = task.weights * jnp.where(task.is_labeled, RECIPE.label_weight, start.pooled.max(1))
         # 7. HMMs: for use, and for a trial without some probes.
         probes = hold_out(task, labels)

@@ -36,6 +36,10 @@ class Recipe(NamedTuple):
     last_sharpness: float = 2.0
     smoothing_steps: int = 6
     sharpening: float = 1.5  # Undoes the blur of smoothing.
+    spread_steps: int = 20  # Of label spreading.
+    spread_smoothing: float = 0.9
+    spread_push: float = 0.5
+    later_spread_share: float = 0.3  # Its say after the start.
 
     # 5. Class sizes.
     even_firmness: float = 0.8
@@ -43,11 +47,11 @@ class Recipe(NamedTuple):
     balancing_steps: int = 8
     skew_doubt: float = 0.03  # In shares of the pool.
 
-    # 6. The second pass.
-    second_frames: int = 12
-    second_width: int = 24
-    second_ridge: float = 0.05
-    second_stretch: float = 0.375  # A direction is multiplied by this power of its spread between classes.
+    # 6. The check on the pool. Gains are over chance, in log-odds.
+    blind_gain: float = 0.5
+    sighted_gains: tuple[float, ...] = (1.5, 2.0, 2.5, 3.0, 3.5, 4.0)
+    blind_evidence: float = 1.0  # The log Bayes factor that it takes.
+    one_label_sharpness: float = 0.4
 
     # 7. HMMs.
     label_weight: float = 2.0  # Beside a sure pseudo-label.
@@ -66,7 +70,7 @@ class Recipe(NamedTuple):
     probes: int = 256  # The most sequences that the trial HMMs leave out.
     error_power: float = 3.0  # The HMMs' odds against the voices are this power of the ratio of their errors.
     caution: float = 0.35  # The say of the labels-only posteriors in what the probabilities are calibrated to.
-    one_label_sharpness: float = 0.4
+    untried_sharpness: float = 0.3  # Of the HMMs' scores per frame, when nothing can be held out.
 
 
 RECIPE = Recipe()

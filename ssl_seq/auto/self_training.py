@@ -1,4 +1,4 @@
-"""Steps 4 to 6: rounds of pseudo-labelling, under two readings of how common the classes are."""
+"""Steps 4 and 5: rounds of pseudo-labelling, under two readings of how common the classes are."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from ssl_seq.auto.geometry import measure_again
-from ssl_seq.auto.graph import Graph
 from ssl_seq.auto.recipe import RECIPE
-from ssl_seq.auto.voices import Anchors, Scores, fit_chorus
+from ssl_seq.auto.voices import Anchors, Scores, fit_chorus, scaled
 from ssl_seq.training import Task
-from ssl_seq.training.calibration import lead, sharpness_for
-from ssl_seq.training.folds import can_be_held_out
 
 _LEAST_POSTERIOR = 1e-3  # Added before a log is taken, so that no one step rules a class out.
 
@@ -28,59 +24,63 @@ class _Reading(NamedTuple):
 
 
 def self_train(
-    task: Task, anchors: Anchors, supervised: Scores, rounds: int, smoothing: float, evidence: float, second_pass: bool
+    task: Task, anchors: Anchors, supervised: Scores, rounds: int, smoothing: float, evidence: float
 ) -> tuple[Scores, Float[Array, " rounds"]]:
     """The pool's posteriors, and each round's misfit.
 
     In a round the voices score every sequence from the others' posteriors. The scores become new
     posteriors, a little sharper each time, which are then smoothed along the graph.
+
+    The graph carries a lone label far, but it knows less than the voices that several labels
+    teach. So its say falls with the labels that a class has.
     """
-    supervised, first_graph = _scaled(task, supervised), task.shared.graph
+    supervised, graph = scaled(supervised, task.weights > 0), task.shared.graph
     first_shares = _class_shares(task, supervised)
+    labels_per_class = jnp.maximum(jnp.count_nonzero(task.labeled.weights) / task.class_count, 1)
+    spread = (smoothing > 0) * _spread_labels(task) / labels_per_class**2
+    smoothing = smoothing**labels_per_class
 
     def begin(is_free: Array) -> _Reading:
-        posteriors = _balance(task, RECIPE.first_sharpness * supervised, first_shares, is_free)
+        posteriors = _balance(task, RECIPE.first_sharpness * supervised + spread, first_shares, is_free)
         return _Reading(is_free, supervised, posteriors, jnp.zeros((), posteriors.dtype))
 
-    def advance(reading: _Reading, graph: Graph, index: Array) -> _Reading:
+    def advance(reading: _Reading, index: Array) -> _Reading:
         chorus = fit_chorus(task, reading.posteriors, anchors)
-        scores = _scaled(task, chorus.corrected)
+        scores = scaled(chorus.corrected, task.weights > 0)
         scores = jnp.where(index == 0, scores, (reading.scores + scores) / 2)
         # Left to themselves, a class's share and its pseudo-labels would feed each other.
         latest = _class_shares(task, chorus.corrected + chorus.mean)
         shares = first_shares**RECIPE.share_memory * latest ** (1 - RECIPE.share_memory)
         sharpness = RECIPE.first_sharpness + (RECIPE.last_sharpness - RECIPE.first_sharpness) * (index + 1) / rounds
         own = _balance(task, sharpness * scores, shares, reading.is_free)
-        smoothed = jnp.log(graph.smooth(own, task.is_labeled, smoothing) + _LEAST_POSTERIOR)
-        posteriors = _balance(task, RECIPE.sharpening * smoothed, shares, reading.is_free)
+        smoothed = graph.smooth(own, smoothing, RECIPE.smoothing_steps, task.is_labeled)
+        logits = RECIPE.sharpening * jnp.log(smoothed + _LEAST_POSTERIOR) + RECIPE.later_spread_share * spread
+        posteriors = _balance(task, logits, shares, reading.is_free)
         return _Reading(reading.is_free, scores, posteriors, chorus.misfit)
 
-    def merged(readings: _Reading) -> _Reading:
-        belief = _belief_in_skew(task, readings.posteriors, supervised, evidence)
-        return jax.tree.map(lambda x: (1 - belief) * x[0] + belief * x[1], readings)
+    def one_round(readings: _Reading, index: Array) -> tuple[_Reading, Array]:
+        readings = jax.vmap(advance, (0, None))(readings, index)
+        return readings, readings.misfit
 
-    def one_round(carry: tuple[_Reading, Graph], index: Array) -> tuple[tuple[_Reading, Graph], Array]:
-        readings, graph = carry
-        if second_pass:
-            is_due = index == rounds // 2
-            graph = lax.cond(is_due, lambda: measure_again(task, merged(readings).posteriors), lambda: graph)
-        both = first_graph.joined(graph) if second_pass else graph
-        readings = jax.vmap(advance, (0, None, None))(readings, both, index)
-        return (readings, graph), readings.misfit
-
-    start = jax.vmap(begin)(jnp.array([False, True]))
-    (readings, _), misfits = lax.scan(one_round, (start, first_graph), jnp.arange(rounds))
-    guess = merged(readings._replace(misfit=misfits.T))
-    return guess.posteriors, guess.misfit
+    readings, misfits = lax.scan(one_round, jax.vmap(begin)(jnp.array([False, True])), jnp.arange(rounds))
+    belief = _belief_in_skew(task, readings.posteriors, supervised, evidence)
+    even, free = readings.posteriors
+    return (1 - belief) * even + belief * free, (1 - belief) * misfits[:, 0] + belief * misfits[:, 1]
 
 
-def supervised_posteriors(task: Task, anchors: Anchors, scores: Scores, left_out: Float[Array, "A C"]) -> Scores:
-    """The supervised `scores` as probabilities, calibrated on labels that are `left_out` in turn."""
-    is_tried = can_be_held_out(anchors.targets.argmax(1), anchors.is_used, task.class_count)
-    unit = RECIPE.usual_lead / (lead(left_out).mean() + 1e-9)
-    sharpness = sharpness_for(unit * left_out, anchors.targets * is_tried[:, None])
-    sharpness = jnp.where(is_tried.any(), sharpness, RECIPE.one_label_sharpness)
-    return jax.nn.softmax(task.constrain(sharpness * _scaled(task, scores)))
+def _spread_labels(task: Task) -> Scores:
+    """Log-posteriors from the labels and the graph alone.
+
+    Each label is first pushed to its neighbours, since one that is no landmark is nobody's
+    neighbour.
+    """
+    graph, (_, labels, weights) = task.shared.graph, task.labeled
+    targets = jax.nn.one_hot(labels, task.class_count, dtype=weights.dtype) * (weights > 0)[:, None]
+    targets /= jnp.maximum(targets.sum(0), 1)
+    seeds = graph.scatter(task.rows, RECIPE.spread_push * targets).at[task.rows].add(targets)
+    mass = graph.smooth(seeds, RECIPE.spread_smoothing, RECIPE.spread_steps)
+    mass = mass / (mass.sum(0) + 1e-12) + 1e-12
+    return jnp.log(mass / mass.sum(1, keepdims=True) + _LEAST_POSTERIOR)
 
 
 def _belief_in_skew(
@@ -97,10 +97,6 @@ def _belief_in_skew(
     # A class's first label says nothing of its spread.
     spare_labels = jnp.maximum(jnp.count_nonzero(task.labeled.weights) - task.class_count, 0)
     return jax.nn.sigmoid((even - free - evidence * (1 + spare_labels) ** -0.5) / RECIPE.skew_doubt)
-
-
-def _scaled(task: Task, scores: Scores) -> Scores:
-    return RECIPE.usual_lead * scores / (jnp.mean(lead(scores), where=task.weights > 0) + 1e-9)
 
 
 def _class_shares(task: Task, scores: Scores) -> Float[Array, " C"]:

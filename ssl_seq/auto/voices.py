@@ -1,4 +1,4 @@
-"""Step 3: a ridge on each kind of vector is one voice. Together they score the pool, and no sequence votes for itself."""
+"""Step 3: a ridge on each kind of vector is one voice. They score the pool, and no sequence votes for itself."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from jaxtyping import Array, Bool, Float, Int
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.core import factorize, matmul
 from ssl_seq.training import Task
+from ssl_seq.training.calibration import lead
 from ssl_seq.training.folds import rank_within
 from ssl_seq.training.ridge import Linear, Ridge
 
@@ -109,6 +110,15 @@ def weigh_voices(errors: Float[Array, "V M"]) -> Float[Array, " V"]:
         return says / says.sum()
 
     return lax.fori_loop(0, RECIPE.weighing_steps, step, jnp.ones_like(products[0]))
+
+
+def unit_of(scores: Scores, counts: Bool[Array, " N"]) -> Float[Array, ""]:
+    """The factor that gives the best class the usual lead, on average over the rows that count."""
+    return RECIPE.usual_lead * counts.sum() / (jnp.where(counts, lead(scores), 0).sum() + 1e-9)
+
+
+def scaled(scores: Scores, counts: Bool[Array, " N"]) -> Scores:
+    return unit_of(scores, counts) * scores
 
 
 def _pool_scores(ridges: tuple[Ridge, ...], coefficients: list[Array]) -> Scores:

@@ -12,8 +12,9 @@ from ssl_seq.tagging.methods.registry import TAGGERS
 from ssl_seq.tagging.scheme import marks_spans, parse_span_tag
 
 Plain = dict[str, Any]
-# Options that these methods accepted and ignored, up to version 2.
+# Options that these methods had up to version 2.
 _RETIRED = {
+    ("classifier", "auto"): ("second_pass",),
     ("classifier", "hybrid"): ("anchor_strength",),
     ("classifier", "tradeoff"): ("anchor_strength",),
     ("classifier", "cotraining"): ("strategy", "threshold"),

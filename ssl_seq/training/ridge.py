@@ -40,7 +40,8 @@ class Ridge(NamedTuple):
     mean: Float[Array, " R"]
     embedding: Float[Array, "N R"]
     inverse: Float[Array, "R R"]
-    leverages: Float[Array, " N"]  # h = diag(E (E'E + penalty I)^-1 E'): a row's say in its own fit.
+    # h = diag(E (E'E + penalty I)^-1 E') + 1 / N: a row's say in its own fit, and in the targets' mean.
+    leverages: Float[Array, " N"]
 
     def coefficients(self, targets: Float[Array, "N C"]) -> Float[Array, "R C"]:
         return matmul(self.inverse, matmul(targets.T, self.embedding).T)
@@ -79,7 +80,7 @@ def factor_ridge(
     moments = embedding.T @ embedding
     gain = lax.rsqrt(jnp.trace(moments) / is_row.sum() + 1e-6)
     root = inverse_cholesky(gain**2 * moments + (penalty + _PENALTY_PER_ROW * is_row.sum()) * identity)
-    leverages = gain**2 * jnp.square(embedding @ root.T).sum(1)
+    leverages = gain**2 * jnp.square(embedding @ root.T).sum(1) + 1 / is_row.sum()
     return Ridge(landmarks, gain * whiten, gain * mean, gain * embedding, root.T @ root, leverages)
 
 
