@@ -33,7 +33,7 @@ class PseudoLabelOptions:
     features: Features = option("all", FEATURES_DOC, check=_check_views)
     rounds: int = option(20, "Rounds of pseudo-labelling.")
     smoothing: float = option(0.8, "The neighbours' share in a pseudo-label, with one label per class.", high=1)
-    skew_evidence: float = option(0.35, "The evidence that it takes to believe in unequal classes.", low=-math.inf)
+    skew_evidence: float = option(0.3, "The evidence that it takes to believe in unequal classes.", low=-math.inf)
 
 
 class Verdicts(NamedTuple):
