@@ -10,13 +10,14 @@ _LABELS = flags.DEFINE_integer("labels_per_class", 5, "Labels that each run sees
 
 WITHOUT: dict[str, dict] = {
     "nothing": {},
-    "patterns and energy": {"features": "shape"},
+    "filters": {"features": ("streams", "intervals")},
+    "intervals": {"features": ("streams", "filters")},
+    "patterns and energy": {"features": ("shape", "filters", "intervals")},
     "graph": {"smoothing": 0.0},
-    "ridge rounds": {"rounds": 0},
+    "rounds": {"rounds": 0},
     "even classes": {"skew_evidence": -math.inf},
     "skewed classes": {"skew_evidence": math.inf},
-    "second pass": {"second_pass": False},
-    "several chains": {"chains": 1},
+    "HMMs": {"discriminative_share": 1.0},
 }
 
 
@@ -25,7 +26,7 @@ def main(experiment: runner.Experiment) -> None:
     for setting in experiment.settings(*runner.EMBEDDED):
         results = experiment.sweep(setting._replace(unlabeled=145, test=100), variants, _LABELS.value, runs=10)
         kept = {(part, "hcrf"): results[part, "hcrf"] for part in WITHOUT}
-        rows += runner.rows_of(kept | {("discriminative weights", "hmm"): results["nothing", "hmm"]}, setting.name)
+        rows += runner.rows_of(kept | {("voices", "hmm"): results["nothing", "hmm"]}, setting.name)
     experiment.save_table(["dataset", "without", *runner.COLUMNS[1:]], rows)
 
 

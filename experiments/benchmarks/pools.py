@@ -11,6 +11,7 @@ from experiments.benchmarks.timing import Row, timed_process
 from ssl_seq.estimators import SequenceClassifier
 
 _CLASSES, _CHANNELS, _LABELED, _DRAWN = 5, 3, 25, 50_000
+_AUTO_CHANNELS = 9
 
 
 def _fit(method: str, path: str, count: str) -> None:
@@ -22,10 +23,11 @@ def _fit(method: str, path: str, count: str) -> None:
 
 
 def benchmark() -> Iterator[Row]:
-    sequences, _ = sampled.draw(sampled.source(_CLASSES, channels=_CHANNELS), _DRAWN)
     with tempfile.TemporaryDirectory() as folder:
-        np.save(path := f"{folder}/pool.npy", np.tile(sequences, (20, 1, 1)))
         for method, count in ("auto", 5_000), ("auto", _DRAWN), ("iha", 20 * _DRAWN):
+            source = sampled.source(_CLASSES, channels=_AUTO_CHANNELS if method == "auto" else _CHANNELS)
+            sequences, _ = sampled.draw(source, _DRAWN)
+            np.save(path := f"{folder}/pool.npy", np.tile(sequences, (-(-count // _DRAWN), 1, 1)))
             task = f"`{method}` on {count:,} sequences"
             yield timed_process(task, ["-m", __name__, method, path, str(count)], again=int(method == "auto"))
 

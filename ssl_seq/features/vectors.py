@@ -108,7 +108,8 @@ def fit_vector_view(view: View, params: Any, pool: Sampled) -> tuple[VectorView,
 
     first = map_in_threads(raw, list(chunks[:_SCALING_CHUNKS]))
     is_real = np.asarray(pool.lengths)[chunks[:_SCALING_CHUNKS].ravel()[: pool.count]] > 0
-    scales = map_in_threads(lambda parts: fit_scale(np.concatenate(parts)[: pool.count][is_real]), [*zip(*first)])
+    by_vector = list(zip(*first, strict=True))
+    scales = map_in_threads(lambda parts: fit_scale(np.concatenate(parts)[: pool.count][is_real]), by_vector)
     dtype = np.float16 if pool.count > _HALVED else pool.frames.dtype
     vectors = [np.zeros((pool.count, len(scale.center)), dtype) for scale in scales]
 

@@ -19,7 +19,7 @@ from ssl_seq.io.files import PathLike, naming
 from ssl_seq.io.npz import Arrays, read_arrays
 from ssl_seq.io.writing import atomic_write
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def write_model(path: PathLike, kind: str, plain: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from ssl_seq.tagging.methods.registry import TAGGERS
 from ssl_seq.tagging.scheme import marks_spans, parse_span_tag
 
 Plain = dict[str, Any]
-# Options that these methods had up to version 2.
+# Options that these methods once had.
 _RETIRED = {
     ("classifier", "auto"): ("second_pass",),
     ("classifier", "hybrid"): ("anchor_strength",),
@@ -30,13 +30,14 @@ _VIEW_PARAMS = {
 
 def upgraded(header: Plain, arrays: Arrays) -> Plain:
     """Up to version 2, the header did not refer to the arrays, and had no history."""
-    if header["version"] > 2:
-        return header
-    trees = _nested({"digests": np.zeros(0, np.uint64)} | arrays)  # Version 1 has no digests.
     retired = _RETIRED.get((header["kind"], header["method"]), ())
+    options = {name: value for name, value in header["options"].items() if name not in retired}
+    if header["version"] > 2:
+        return header | {"options": options}
+    trees = _nested({"digests": np.zeros(0, np.uint64)} | arrays)  # Version 1 has no digests.
     return (_classifier if header["kind"] == "classifier" else _tagger)(header, trees) | {
         "method": header["method"],
-        "options": {name: value for name, value in header["options"].items() if name not in retired},
+        "options": options,
         "digests": trees["digests"],
         "history": {"stage": "", "objective": np.zeros(0)},
     }

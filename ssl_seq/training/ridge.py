@@ -58,9 +58,7 @@ class Ridge(NamedTuple):
 
 
 @jax.default_matmul_precision("highest")
-def factor_ridge(
-    features: Float[Array, "N F"], is_row: Bool[Array, " N"], penalty: Array, rank: int
-) -> Ridge:
+def factor_ridge(features: Float[Array, "N F"], is_row: Bool[Array, " N"], penalty: Array, rank: int) -> Ridge:
     """Exact for up to `rank` rows. More are projected on the span of so many random ones.
 
     Args:

@@ -7,7 +7,7 @@ from ssl_seq.auto import geometry
 from ssl_seq.auto.dtw import dtw_between, dtw_distances
 from ssl_seq.datasets import load_dataset
 from ssl_seq.estimators import SequenceClassifier
-from ssl_seq.training.calibration import stack
+from ssl_seq.training.calibration import sharpness_for
 from tests.support import few_labels, strokes
 
 
@@ -31,12 +31,11 @@ def test_dtw_equals_the_textbook_recursion(count, length, landmarks, band):
         assert distances[a, b] == pytest.approx(plain_dtw(frames[a], frames[b], band), abs=3e-3)
 
 
-def test_stacking_trusts_the_scorer_that_is_right():
+def test_the_sharpness_is_that_of_the_model_that_drew_the_labels():
     random = np.random.default_rng(0)
-    targets = np.eye(3)[random.integers(3, size=200)]
-    right, noise = targets + 0.5 * random.normal(size=(200, 3)), random.normal(size=(200, 3))
-    assert np.divide(*stack(right, noise, targets, 0.4)) > 5
-    assert np.divide(*stack(noise, right, targets, 0.4)) < 0.3
+    scores = random.normal(size=(2000, 3))
+    targets = np.eye(3)[(3 * scores + random.gumbel(size=scores.shape)).argmax(1)]
+    assert sharpness_for(scores, targets) == pytest.approx(3, rel=0.2)
 
 
 @pytest.mark.parametrize("kind", ["shape", "streams"])
@@ -74,10 +73,9 @@ def test_landmarks_find_neighbours_of_the_same_class(monkeypatch):
     monkeypatch.setattr(geometry, "RECIPE", geometry.RECIPE._replace(all_pairs=50, landmarks=30))
     labels = np.repeat(np.arange(3), 100)
     frames = labels[:, None, None] + 0.3 * np.random.default_rng(0).normal(size=(300, 6, 2))
-    graph, embedding = jax.jit(geometry.measure, static_argnums=1)(frames, (2,))
+    graph = jax.jit(geometry.measure, static_argnums=1)(frames, (2,))
     assert len(np.unique(graph.neighbors)) == 30
-    assert (graph.averaging().gather(np.eye(3)[labels]).argmax(1) == labels).all()
-    assert np.mean(np.square(embedding).sum(1)) == pytest.approx(1, abs=1e-3)
+    assert (graph.gather(np.eye(3)[labels]).argmax(1) == labels).all()
 
 
 def test_one_label_per_speaker_is_enough_and_the_model_holds_no_frames(tmp_path):

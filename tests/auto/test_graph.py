@@ -1,16 +1,13 @@
-"""Graphs and embeddings against dense algebra and scikit-learn."""
+"""Graphs against dense algebra and scikit-learn."""
 
 import jax
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.decomposition import KernelPCA
 from sklearn.neighbors import NearestNeighbors
-from sklearn.semi_supervised import LabelSpreading
 
-import ssl_seq
 from ssl_seq.auto.discriminant import discriminant
 from ssl_seq.auto.geometry import measure
-from ssl_seq.auto.graph import Graph, spread_labels
+from ssl_seq.auto.graph import Graph
 from ssl_seq.auto.recipe import RECIPE
 
 RANDOM = np.random.default_rng(0)
@@ -24,19 +21,12 @@ def dense(graph):
     return matrix
 
 
-def geometry():
-    return jax.jit(measure, static_argnums=1)(POINTS[:, None], (3,))
-
-
-def test_products_and_normalisations_equal_those_of_the_dense_matrix():
+def test_products_equal_those_of_the_dense_matrix():
     random = np.random.default_rng(1)
     graph = jax.device_put(Graph(random.integers(9, size=(9, 4)), random.random((9, 4))))
     matrix, values, rows = dense(graph), random.normal(size=(9, 2)).astype(np.float32), np.array([7, 2])
-    degrees = matrix.sum(1)
     np.testing.assert_allclose(graph.gather(values), matrix @ values, atol=1e-5)
     np.testing.assert_allclose(graph.scatter(rows, values[:2]), matrix[rows].T @ values[:2], atol=1e-5)
-    np.testing.assert_allclose(dense(graph.averaging()), matrix / degrees[:, None], atol=1e-6)
-    np.testing.assert_allclose(dense(graph.symmetric()), matrix / np.sqrt(np.outer(degrees, degrees)), atol=1e-6)
 
 
 def test_edges_join_the_nearest_neighbours_under_local_scaling():
@@ -47,23 +37,20 @@ def test_edges_join_the_nearest_neighbours_under_local_scaling():
     expected = np.zeros((30, 30))
     ranks = np.arange(1.0, RECIPE.neighbors + 1)
     np.put_along_axis(expected, nearest(DISTANCES * np.outer(scale, scale))[1], ranks**-RECIPE.neighbor_decay, 1)
-    np.testing.assert_allclose(dense(geometry().graph), (expected + expected.T) / 2, atol=1e-6)
+    expected += expected.T
+    weakest = np.sort(expected)[:, -RECIPE.edges, None]
+    found = dense(jax.jit(measure, static_argnums=1)(POINTS[:, None], (3,)))
+    np.testing.assert_allclose(found.sum(1), 1, atol=1e-6)
+    found *= expected.max(1, keepdims=True) / found.max(1, keepdims=True)
+    np.testing.assert_allclose(found * (expected > weakest), expected * (expected > weakest), atol=1e-5)
 
 
-def test_the_embedding_is_kernel_pca():
-    expected = KernelPCA(kernel="precomputed").fit_transform(np.exp(-DISTANCES / DISTANCES.mean()))
-    expected /= np.sqrt(np.square(expected).sum(1).mean())
-    embedding = np.asarray(geometry().embedding)
-    np.testing.assert_allclose(embedding @ embedding.T, expected @ expected.T, atol=5e-3)
-
-
-def test_label_spreading_equals_scikit_learn(monkeypatch):
-    monkeypatch.setattr("ssl_seq.auto.graph.RECIPE", RECIPE._replace(spread_push=0.0, spread_steps=300))
-    graph, labels = geometry().graph, np.where(np.arange(30) < 6, np.arange(30) % 3, -1)
-    task = ssl_seq.make_task(ssl_seq.from_padded(POINTS[:, None]), np.arange(6), labels[:6], 3, jax.random.key(0))
-    expected = LabelSpreading(lambda *_: dense(graph), alpha=1 - RECIPE.spread_restart, max_iter=1000, tol=1e-9)
-    found = np.exp(spread_labels(task, graph, task.labeled.weights)) - 1e-3
-    np.testing.assert_allclose(found, expected.fit(POINTS, labels).label_distributions_, atol=1e-4)
+def test_smoothing_reaches_the_solution_of_its_linear_system():
+    graph = jax.jit(measure, static_argnums=1)(POINTS[:, None], (3,))
+    is_fixed = np.arange(30) < 4
+    shares = 0.8 * ~is_fixed[:, None]
+    expected = np.linalg.solve(np.eye(30) - shares * dense(graph), (1 - shares) * POINTS)
+    np.testing.assert_allclose(graph.smooth(POINTS, 0.8, 100, is_fixed), expected, atol=1e-4)
 
 
 def test_the_discriminant_solves_the_generalised_eigenproblem():
