@@ -48,9 +48,9 @@ def blend(
 
     The voices' odds against the HMMs are those of `usual_share`, times a power of the ratio of
     their Brier scores on the probes. The `pooled` posteriors judge those, and the `believed` ones
-    how sure to be.
+    how sure to be; these are zero for a sequence that the trial HMMs have seen.
     """
-    voiced = (chorus.left_out + chorus.mean)[probes.rows]
+    voiced = (jnp.where(task.weights[:, None] > 0, chorus.left_out, chorus.corrected) + chorus.mean)[probes.rows]
     length, is_tried = task.pool.max_length, probes.is_held_out[probes.rows]
     hmm_unit = jnp.where(is_tried.any(), unit_of(experts.trial, is_tried), RECIPE.untried_sharpness / length)
     hmm_votes = jax.nn.softmax(hmm_unit * experts.trial)
@@ -61,7 +61,7 @@ def blend(
 
     odds = usual_share * (error(hmm_votes) / error(jax.nn.softmax(scaled(voiced, is_tried)))) ** RECIPE.error_power
     share = odds / (odds + 1 - usual_share)
-    sharpness = sharpness_for(share * voiced + (1 - share) * hmm_votes, probes.targets(task, believed))
+    sharpness = sharpness_for(share * voiced + (1 - share) * hmm_votes, believed[probes.rows])
 
     pairs = zip(experts.hmms, experts.projections, strict=True)
     hcrfs = tuple(Expert(to_hcrf(hmm), length * hmm_unit, axes) for hmm, axes in pairs)

@@ -26,9 +26,6 @@ class Probes(NamedTuple):
     rows: Int[Array, " P"]  # They include the held-out sequences.
     is_held_out: Bool[Array, " N"]
 
-    def targets(self, task: Task, posteriors: Float[Array, "N C"]) -> Float[Array, "P C"]:
-        return (posteriors * (task.weights * self.is_held_out)[:, None])[self.rows]
-
 
 class Experts(NamedTuple):
     hmms: list[Hmm]  # On all views, and on the first alone.

@@ -89,14 +89,17 @@ class Auto(PseudoLabelOptions, Method):
     discriminative_share: float = option(0.45, "The share of the discriminative weights, before any evidence.", high=1)
 
     def init(self, task: Task, start: Verdicts) -> AutoState:
-        task, labels = task._replace(weights=start.weights), start.pooled.argmax(1)
-        weights = task.weights * jnp.where(task.is_labeled, RECIPE.label_weight, start.pooled.max(1))
+        trusted, labels = task._replace(weights=start.weights), start.pooled.argmax(1)
+        weights = start.weights * jnp.where(task.is_labeled, RECIPE.label_weight, start.pooled.max(1))
         # 7. HMMs: for use, and for a trial without some probes.
-        probes = hold_out(task, labels)
+        probes = hold_out(trusted, labels)
         experts = fit_experts(task, labels, weights, probes, self.states, self.chains, self.em_steps)
-        # 8. The blend of the HMMs and the voices.
-        believed = (1 - RECIPE.caution) * start.pooled + RECIPE.caution * start.cautious
-        scorer = blend(task, experts, start.chorus, probes, start.pooled, believed, self.discriminative_share)
+        # 8. The blend of the HMMs and the voices. A pool that was set aside can still show how sure to be.
+        is_set_aside = start.weights == 0
+        caution = jnp.where(is_set_aside, 1, RECIPE.caution)[:, None]
+        believed = (1 - caution) * start.pooled + caution * start.cautious
+        believed *= (task.weights * (probes.is_held_out | is_set_aside))[:, None]
+        scorer = blend(trusted, experts, start.chorus, probes, start.pooled, believed, self.discriminative_share)
         return AutoState(experts.hmms[0], scorer, start.objective)
 
     def models(self, state: AutoState) -> dict[str, Scorer | Blend]:

@@ -38,7 +38,7 @@ def self_train(
     first_shares = _class_shares(task, supervised)
     labels_per_class = jnp.maximum(jnp.count_nonzero(task.labeled.weights) / task.class_count, 1)
     spread = (smoothing > 0) * _spread_labels(task) / labels_per_class**2
-    smoothing = smoothing**labels_per_class
+    neighbors_share = smoothing**labels_per_class
 
     def begin(is_free: Array) -> _Reading:
         posteriors = _balance(task, RECIPE.first_sharpness * supervised + spread, first_shares, is_free)
@@ -53,7 +53,7 @@ def self_train(
         shares = first_shares**RECIPE.share_memory * latest ** (1 - RECIPE.share_memory)
         sharpness = RECIPE.first_sharpness + (RECIPE.last_sharpness - RECIPE.first_sharpness) * (index + 1) / rounds
         own = _balance(task, sharpness * scores, shares, reading.is_free)
-        smoothed = graph.smooth(own, smoothing, RECIPE.smoothing_steps, task.is_labeled)
+        smoothed = graph.smooth(own, neighbors_share, RECIPE.smoothing_steps, task.is_labeled)
         logits = RECIPE.sharpening * jnp.log(smoothed + _LEAST_POSTERIOR) + RECIPE.later_spread_share * spread
         posteriors = _balance(task, logits, shares, reading.is_free)
         return _Reading(reading.is_free, scores, posteriors, chorus.misfit)

@@ -55,7 +55,8 @@ def fit_views(
     frames = measure_sample(_view_frames, pairs, read, rows)
     fitted = tuple(_projected(*pair, own) for pair, own in zip(pairs, frames, strict=True))
     logs = np.log(lengths)
-    log_length = np.array([logs.mean(), 1 / (logs.std() + _LEAST_LOG_LENGTH_SPREAD)]) if len(pairs) > 1 else None
+    log_length: Any = np.array([logs.mean(), 1 / (logs.std() + _LEAST_LOG_LENGTH_SPREAD)])
+    log_length = log_length if len(pairs) > 1 else None
     features = FrameFeatures(fitted, Reading(channels, windows, outstanding), log_length, tuple(x for x, _ in wholes))
     return like_frames(pool, features), tuple(x for _, vectors in wholes for x in vectors)
 

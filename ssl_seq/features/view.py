@@ -38,7 +38,7 @@ class View:
 
     name: str
     fit: Callable[[Sampled, Array], Any]
-    apply: Callable[[Any, Sampled], Array]
+    apply: Callable[[Any, Sampled], Array | tuple[Array, ...]]
     standardize: bool = True
     whitening: float = 0.0
 

@@ -92,8 +92,8 @@ def _fit(pool: Sampled, key: Array) -> dict:
 def _tallied(tally: _Tally, responses: Float[Array, "2 G R K S N"], thresholds: Array) -> _Tally:
     """A slice at a time, since a CPU adds whole arrays far faster than it reduces an axis."""
     rivals = [responses[:, :, rival, None] for rival in range(_RIVALS)]
-    best = functools.reduce(_higher, rivals, _FLAT)
-    worst = functools.reduce(_lower, rivals, -_FLAT)
+    best = functools.reduce(_higher, rivals, jnp.asarray(_FLAT))
+    worst = functools.reduce(_lower, rivals, jnp.asarray(-_FLAT))
     for time in range(responses.shape[-2]):
         response = responses[..., time, :]
         tally = _Tally(
@@ -106,12 +106,12 @@ def _tallied(tally: _Tally, responses: Float[Array, "2 G R K S N"], thresholds: 
     return tally
 
 
-def _higher(a: Array | float, b: Array) -> Array:
+def _higher(a: Array, b: Array) -> Array:
     """`maximum` without its care for NaN, which is slow."""
     return jnp.where(b > a, b, a)
 
 
-def _lower(a: Array | float, b: Array) -> Array:
+def _lower(a: Array, b: Array) -> Array:
     return jnp.where(b < a, b, a)
 
 
