@@ -11,7 +11,7 @@ from jaxtyping import Array, Float
 
 from ssl_seq.auto.blend import Blend, blend
 from ssl_seq.auto.experts import fit_experts, hold_out
-from ssl_seq.auto.pool_check import is_blind, supervised_posteriors
+from ssl_seq.auto.pool_check import is_blind, overruled_share, supervised_posteriors
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.auto.self_training import self_train
 from ssl_seq.auto.survey import survey
@@ -38,7 +38,7 @@ class PseudoLabelOptions:
 
 class Verdicts(NamedTuple):
     pooled: Float[Array, "N C"]  # Posteriors from everything. Self-training makes them too sure.
-    cautious: Float[Array, "N C"]  # From the labeled sequences alone.
+    believed: Float[Array, "N C"]  # Between those and the posteriors from the labels alone.
     weights: Float[Array, " N"]  # The task's; zero for the unlabeled sequences, if they would mislead.
     chorus: Chorus  # Fitted to the pooled posteriors.
     objective: Float[Array, " rounds+1"]  # Minus the voices' misfit in each round, and at the end.
@@ -62,11 +62,14 @@ class PseudoLabels(PseudoLabelOptions, Method):
         supervised, left_out = supervised_scores(task, anchors)
         # 4. Pseudo-labels, under both readings of 5. the class sizes.
         pooled, misfits = self_train(task, anchors, supervised, self.rounds, self.smoothing, self.skew_evidence)
-        # 6. A check on the pool.
-        weights = jnp.where(is_blind(anchors, left_out) & ~task.is_labeled, 0, task.weights)
+        # 6. A check on the pool. A few labels can seem blind by chance, so that alone does not set it aside.
+        blind = is_blind(anchors, left_out)
+        misleads = blind & (overruled_share(task, pooled, supervised) > RECIPE.most_overruled)
+        weights = jnp.where(misleads & ~task.is_labeled, 0, task.weights)
         chorus = fit_chorus(task._replace(weights=weights), pooled, anchors)
-        cautious = supervised_posteriors(task, anchors, supervised, left_out)
-        return Verdicts(pooled, cautious, weights, chorus, -jnp.append(misfits, chorus.misfit))
+        caution = jnp.where(blind, 1, RECIPE.caution)
+        believed = (1 - caution) * pooled + caution * supervised_posteriors(task, anchors, supervised, left_out)
+        return Verdicts(pooled, believed, weights, chorus, -jnp.append(misfits, chorus.misfit))
 
 
 class AutoState(NamedTuple):
@@ -95,10 +98,7 @@ class Auto(PseudoLabelOptions, Method):
         probes = hold_out(trusted, labels)
         experts = fit_experts(task, labels, weights, probes, self.states, self.chains, self.em_steps)
         # 8. The blend of the HMMs and the voices. A pool that was set aside can still show how sure to be.
-        is_set_aside = start.weights == 0
-        caution = jnp.where(is_set_aside, 1, RECIPE.caution)[:, None]
-        believed = (1 - caution) * start.pooled + caution * start.cautious
-        believed *= (task.weights * (probes.is_held_out | is_set_aside))[:, None]
+        believed = start.believed * (task.weights * (probes.is_held_out | (start.weights == 0)))[:, None]
         scorer = blend(trusted, experts, start.chorus, probes, start.pooled, believed, self.discriminative_share)
         return AutoState(experts.hmms[0], scorer, start.objective)
 

@@ -21,8 +21,14 @@ def supervised_posteriors(task: Task, anchors: Anchors, scores: Scores, left_out
     return jax.nn.softmax(task.constrain(sharpness * scaled(scores, task.weights > 0)))
 
 
+def overruled_share(task: Task, posteriors: Float[Array, "*readings N C"], supervised: Scores) -> Array:
+    """Of the unlabeled sequences, those that the `posteriors` put in another class than the labels alone do."""
+    weights = task.unlabeled_weights / (task.unlabeled_weights.sum() + 1e-12)
+    return (weights * (posteriors.argmax(-1) != task.constrain(supervised).argmax(1))).sum(-1)
+
+
 def is_blind(anchors: Anchors, left_out: Float[Array, "A C"]) -> Bool[Array, ""]:
-    """Whether the voices know next to nothing of the classes. Self-training would then follow something else.
+    """Whether the voices seem to know next to nothing of the classes.
 
     Let the other labels guess a share a of n labels right. If the voices gain g over chance, in
     log-odds, then with z = g - log(C - 1) that has the log-likelihood

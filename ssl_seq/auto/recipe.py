@@ -51,6 +51,8 @@ class Recipe(NamedTuple):
     blind_gain: float = 0.5
     sighted_gains: tuple[float, ...] = (1.5, 2.0, 2.5, 3.0, 3.5, 4.0)
     blind_evidence: float = 1.0  # The log Bayes factor that it takes.
+    most_overruled: float = 0.3  # Of the labels' own verdicts, by blind voices. Past this the pool is set aside.
+    caution: float = 0.35  # The say of the labels-only posteriors in what the probabilities are calibrated to.
     one_label_sharpness: float = 0.4
 
     # 7. HMMs.
@@ -69,7 +71,6 @@ class Recipe(NamedTuple):
     folds: int = 4
     probes: int = 256  # The most sequences that the trial HMMs leave out.
     error_power: float = 3.0  # The HMMs' odds against the voices are this power of the ratio of their errors.
-    caution: float = 0.35  # The say of the labels-only posteriors in what the probabilities are calibrated to.
     untried_sharpness: float = 0.3  # Of the HMMs' scores per frame, when nothing can be held out.
 
 

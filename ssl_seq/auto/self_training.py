@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
+from ssl_seq.auto.pool_check import overruled_share
 from ssl_seq.auto.recipe import RECIPE
 from ssl_seq.auto.voices import Anchors, Scores, fit_chorus, scaled
 from ssl_seq.training import Task
@@ -91,9 +92,7 @@ def _belief_in_skew(
     If they are, evening them overrules many more of the labels' own verdicts than leaving them
     does. Chance alone makes that difference larger the fewer labels there are.
     """
-    weights = task.unlabeled_weights / (task.unlabeled_weights.sum() + 1e-12)
-    is_overruled = posteriors.argmax(-1) != task.constrain(supervised).argmax(1)
-    even, free = (weights * is_overruled).sum(1)
+    even, free = overruled_share(task, posteriors, supervised)
     # A class's first label says nothing of its spread.
     spare_labels = jnp.maximum(jnp.count_nonzero(task.labeled.weights) - task.class_count, 0)
     return jax.nn.sigmoid((even - free - evidence * (1 + spare_labels) ** -0.5) / RECIPE.skew_doubt)
