@@ -23,13 +23,16 @@ def test_a_stored_model_predicts_as_it_did(path, tmp_path):
     case = json.loads(path.with_suffix(".json").read_text())
     model = (SequenceTagger if path.stem.startswith("tagger") else SequenceClassifier).load(path)
     given = pd.DataFrame(case["table"]) if "table" in case else case["input"]
+    more = [case["vectors"]] if "vectors" in case else []
     assert json.loads(json.dumps(model.classes_.tolist())) == case["classes"]
-    np.testing.assert_allclose(np.vstack(model.predict_proba(given)), case["probabilities"], atol=2e-3)
+    np.testing.assert_allclose(np.vstack(model.predict_proba(given, *more)), case["probabilities"], atol=2e-3)
     assert len(model.history_) == case.get("steps", 0)
     make_methods([model.method], model.model_.options, TAGGERS if path.stem.startswith("tagger") else METHODS)
     model.save(tmp_path / "again")
     again = type(model).load(tmp_path / "again")
-    np.testing.assert_array_equal(np.vstack(again.predict_proba(given)), np.vstack(model.predict_proba(given)))
+    np.testing.assert_array_equal(
+        np.vstack(again.predict_proba(given, *more)), np.vstack(model.predict_proba(given, *more))
+    )
     assert again.get_params() == model.get_params()
 
 
