@@ -38,7 +38,7 @@ def test_learns_and_repeats(name):
 
 def test_reports_its_objective_at_every_step(name):
     history = fitted(name).history_
-    steps = {"auto": 2 * 8 + 1, "hmm": 4, "ssl_hmm": 4}.get(name, getattr(ssl_seq.METHODS[name], "rounds", 10))
+    steps = {"auto": 20 + 1, "hmm": 4, "ssl_hmm": 4}.get(name, getattr(ssl_seq.METHODS[name], "rounds", 10))
     assert history.step.tolist() == list(range(steps))
     assert np.isfinite(history.objective).all() and history.objective.nunique() > 1
     assert history.stage[0] == ssl_seq.METHODS[name].__name__
@@ -80,10 +80,12 @@ def test_one_frame_one_label_a_constant_channel_and_no_pool(name):
     assert model.predict([np.array([[level, 7.0]]) for level in (9.8, 0.2, 5.1)]).tolist() == ["c", "a", "b"]
 
 
-def test_a_vmapped_sweep_equals_a_loop_of_single_fits(name):
+def test_a_vmapped_sweep_equals_a_loop_of_single_fits(name, request):
+    method = ssl_seq.make_method(name, **fitted(name).model_.options)
+    if name == "auto":  # In single precision, rounding can move a sequence to another chain.
+        request.getfixturevalue("float64")
     noisy, truth = strokes(2, 40, noise=1.5)
     pool, test, key = ssl_seq.pack(X), ssl_seq.pack(noisy), jax.random.key(3)
-    method = ssl_seq.make_method(name, **fitted(name).model_.options)
     subsets = ssl_seq.draw_subsets(TRUTH, 2, runs=3)
     results = ssl_seq.sweep({name: method}, ssl_seq.make_classification(pool, TRUTH, test, truth), subsets, key)
     features, pool, shared = method.preparation(pool, key)
