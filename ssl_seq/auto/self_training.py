@@ -122,7 +122,8 @@ def _balance(task: Task, logits: Scores, shares: Float[Array, " C"], is_free: Ar
     def rescale(_: Array, factors: Array) -> Array:
         drawn = (odds * (weights / (odds * factors).sum(1))[:, None]).sum(0)
         factors = (wanted / (drawn + 1e-12)) ** firmness
-        return factors / factors.max()
+        # Bounded, since partial labels may leave a class no sequence to draw.
+        return jnp.maximum(factors / factors.max(), 1e-12)
 
     odds = odds * lax.fori_loop(0, RECIPE.balancing_steps, rescale, jnp.ones_like(wanted))
     return odds / odds.sum(1, keepdims=True)

@@ -94,3 +94,11 @@ def test_own_vectors_of_noise_cost_nothing():
 def test_wrong_vectors_are_named(method, vectors, message):
     with pytest.raises(ValueError, match=message):
         SequenceClassifier(method).fit(*strokes(0), vectors=vectors)
+
+
+def test_a_class_that_no_unlabeled_sequence_may_have_is_not_forced_on_any():
+    sequences, labels = strokes(0)
+    given = [*labels[:6], *[{0, 1}] * 54]
+    model = SequenceClassifier(states=3).fit(sequences, given)
+    assert np.isfinite(model.history_.objective).all() and np.isfinite(model.predict_proba(sequences)).all()
+    assert set(model.transduction_[6:]) == {0, 1}

@@ -61,7 +61,8 @@ def sines(seed, length, random_phase):
 
 @pytest.mark.parametrize(("length", "random_phase"), [(50_000, False), (20 * 384, True)])
 def test_no_period_aliases_with_a_sample(length, random_phase):
-    model = SequenceClassifier().fit(sines(0, length, random_phase), few_labels(CLASSES, 10))
+    # The other views read every frame, or far more of them, and so would hide a fault of these.
+    model = SequenceClassifier(features="streams").fit(sines(0, length, random_phase), few_labels(CLASSES, 10))
     assert model.score(sines(1, length, random_phase), CLASSES) == 1
 
 
